@@ -1,0 +1,3 @@
+import { serve } from "./routes.ts";
+
+await serve({ json: {}, user: {}, echo: {} });
