@@ -1,0 +1,154 @@
+import { must, type Schedule, type Slot } from "../plan/plan.ts";
+import type { RunRecord, SoloWindow, Window } from "../store/records.ts";
+import type { Bench } from "./bench.ts";
+import type { History } from "./history.ts";
+import { Runner, withWarmRunners } from "./runner.ts";
+import { LATENCY_MS, latencyWindowMs, openingWouldShow, type Pace, windowMsFor } from "./sizing.ts";
+import { BURST, connectUnderLoad, loadPaced } from "./traffic.ts";
+import { takeTurns } from "./turns.ts";
+import { type LiveCell, loadAlone, rateOf, splitIntoWindows } from "./window.ts";
+
+/** A runner's part in one heat. */
+interface Entry {
+  runner: Runner;
+  workload: string;
+  warmBytes: number;
+  windows: Window[];
+  alone: SoloWindow[];
+}
+
+function paceOf({ runner, workload }: Entry, { connections }: LiveCell): Pace {
+  return { connections, ratePerSecond: must(runner.rates.get(workload), "rate") };
+}
+
+/** Those of a heat, each with a known rate. A workload that the warm-up left out gets a short load first. */
+async function entriesOf(bench: Bench, runners: Runner[], heat: number): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const runner of runners) {
+    const workload = runner.slot.heats[heat];
+    if (!workload) continue;
+    if (!runner.rates.has(workload))
+      await runner.exercise([workload], Math.max(LATENCY_MS, must(bench.generator, "generator").bootMs));
+    const server = runner.cells.get(workload)?.server;
+    server?.resetPeakMemory();
+    if (server) entries.push({ runner, workload, warmBytes: server.memory().rssBytes, windows: [], alone: [] });
+  }
+  return entries;
+}
+
+async function runAlone(bench: Bench, entry: Entry, totalMsAt: (pace: Pace) => number): Promise<void> {
+  await entry.runner.with(entry.workload, async (cell) => {
+    const pace = paceOf(entry, cell);
+    for (const windowMs of splitIntoWindows(totalMsAt(pace))) {
+      const window = await loadAlone(bench, cell, windowMs, { steadyLatency: openingWouldShow(pace, windowMs) });
+      entry.alone.push(window);
+      entry.runner.rates.set(entry.workload, rateOf(window));
+    }
+  });
+}
+
+function stillIn(entries: Entry[]): { entry: Entry; cell: LiveCell }[] {
+  return entries.flatMap((entry) => {
+    const cell = entry.runner.cells.get(entry.workload);
+    return cell ? [{ entry, cell }] : [];
+  });
+}
+
+async function runInTurns(bench: Bench, entries: Entry[]): Promise<void> {
+  const { settings } = bench.plan;
+  for (const entry of entries) await runAlone(bench, entry, (pace) => latencyWindowMs(settings, pace));
+  const totalMs = windowMsFor(
+    settings,
+    stillIn(entries).map(({ entry, cell }) => paceOf(entry, cell)),
+  );
+  for (const windowMs of splitIntoWindows(totalMs)) {
+    const live = stillIn(entries);
+    if (live.length === 0) return;
+    const settles = await takeTurns(
+      bench,
+      live.map(({ cell }) => cell),
+      windowMs,
+    );
+    for (const [index, { entry }] of live.entries()) {
+      await entry.runner.with(entry.workload, async () => entry.windows.push(await must(settles[index], "window")()));
+    }
+  }
+}
+
+async function runSolo(bench: Bench, entries: Entry[]): Promise<void> {
+  for (const entry of entries) {
+    await runAlone(bench, entry, (pace) => windowMsFor(bench.plan.settings, [pace]));
+    entry.windows = entry.alone.map(({ latency: _, ...window }) => window);
+  }
+}
+
+export interface Round {
+  step: string;
+  round: number;
+  schedule: Schedule;
+  slots: Slot[];
+}
+
+function heatsOf(slots: Slot[]): number[] {
+  return [...(slots[0]?.heats.keys() ?? [])];
+}
+
+/** Measures each cell of some slots once, from fresh processes. */
+export async function measureRound(
+  bench: Bench,
+  history: History,
+  { step, round, schedule, slots }: Round,
+): Promise<RunRecord[]> {
+  const records: RunRecord[] = [];
+  const runners = slots.map((slot) => new Runner(bench, slot, records));
+  await withWarmRunners(runners, history, async () => {
+    for (const heat of heatsOf(slots)) {
+      const entries = await entriesOf(bench, runners, heat);
+      await (schedule === "turns" ? runInTurns : runSolo)(bench, entries);
+      for (const entry of entries) {
+        const { runner, workload, windows, alone, warmBytes } = entry;
+        const key = { setup: runner.slot.setup, workload, round };
+        await runner.with(workload, async (cell) => {
+          cell.server.checkListeners();
+          records.push({
+            type: "load",
+            ...key,
+            heat: schedule === "turns" ? `${step}/${heat}` : null,
+            schedule,
+            connections: cell.connections,
+            warmup: { loadMs: runner.warmup.loadMs, settled: runner.warmup.settled },
+            windows,
+            alone,
+            rss: { idleBytes: runner.idleBytes, warmBytes, peakBytes: cell.server.memory().peakBytes },
+          });
+          if (!bench.plan.settings.trafficTests) return;
+          const ratePerSecond = history.equalRate(key);
+          records.push({ type: "paced", ...key, ratePerSecond, window: await loadPaced(bench, cell, ratePerSecond) });
+          records.push({
+            type: "connect",
+            ...key,
+            burst: BURST,
+            latency: await connectUnderLoad(bench, cell, paceOf(entry, cell)),
+          });
+        });
+      }
+    }
+  });
+  return records;
+}
+
+/** A trial of one process, which shows whether it waits and what rate it can sustain. Its figures are not results. */
+export async function measurePilot(bench: Bench, history: History, slot: Slot): Promise<RunRecord[]> {
+  const records: RunRecord[] = [];
+  const runner = new Runner(bench, slot, records);
+  await withWarmRunners([runner], history, async () => {
+    for (const heat of heatsOf([slot])) {
+      for (const entry of await entriesOf(bench, [runner], heat)) {
+        await runAlone(bench, entry, (pace) => 2 * latencyWindowMs(bench.plan.settings, pace));
+        const [window] = entry.alone;
+        if (window) records.push({ type: "pilot", setup: slot.setup, workload: entry.workload, window });
+      }
+    }
+  });
+  return records;
+}

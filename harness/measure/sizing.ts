@@ -1,0 +1,53 @@
+import type { Settings } from "../plan/plan.ts";
+
+const MAX_SIZED_MS = 20_000;
+const BYTES_IN_FLIGHT = 2 * 1024 * 1024;
+const SLOW_CPU_MS = 10;
+const QUEUE_MS = 200;
+
+export interface Pace {
+  connections: number;
+  ratePerSecond: number;
+}
+
+/**
+ * Fewer connections for large bodies and slow routes, unless the user chose the number. One core is saturated either
+ * way, and 64 requests of 50 ms each would outlast any short window.
+ */
+export function connectionsFor(
+  settings: Settings,
+  bodyBytes: number,
+  probe: { cpuMs: number; tookMs: number },
+): number {
+  if (settings.connectionsFixed) return settings.connections;
+  const forBody = BYTES_IN_FLIGHT / Math.max(1, bodyBytes);
+  // A route that also waits needs that many more connections to keep the core busy.
+  const forCpu =
+    probe.cpuMs >= SLOW_CPU_MS
+      ? (QUEUE_MS / probe.cpuMs) * Math.max(1, probe.tookMs / probe.cpuMs)
+      : Number.POSITIVE_INFINITY;
+  return Math.min(settings.connections, Math.max(4, Math.floor(Math.min(forBody, forCpu))));
+}
+
+/** Long enough for 60 responses, and for those in flight at the end to be a small part. */
+export function windowMsFor(settings: Settings, paces: Pace[]): number {
+  if (settings.durationFixed) return settings.durationMs;
+  const needs = paces.map(({ connections, ratePerSecond }) => (Math.max(60, 15 * connections) / ratePerSecond) * 1000);
+  return Math.max(settings.durationMs, Math.min(MAX_SIZED_MS, Math.max(...needs)));
+}
+
+/** How long Node 20 and later need to accept every connection, at one for each turn of a busy event loop. */
+export function rampMs({ connections, ratePerSecond }: Pace): number {
+  return Math.min(1500, ((connections * connections) / 2 / ratePerSecond) * 1000);
+}
+
+export const LATENCY_MS = 250;
+
+export function latencyWindowMs(settings: Settings, pace: Pace): number {
+  return Math.max(LATENCY_MS, settings.durationMs / 4) + rampMs(pace);
+}
+
+/** Whether the connections' first requests would be enough of a window to show in its p99. */
+export function openingWouldShow({ connections, ratePerSecond }: Pace, windowMs: number): boolean {
+  return (ratePerSecond * windowMs) / 1000 < 400 * connections;
+}

@@ -1,0 +1,59 @@
+const SLICE_MS = 400;
+const CAP_MS = 12_000;
+/** On one core the compiler's threads compete with the server for about this long. */
+const MIN_MS = 2400;
+const EXTRA_MS_PER_WORKLOAD = 400;
+const RISE = 1.1;
+const FALL = 0.7;
+
+/**
+ * Whether the rate has stopped climbing: neither of the last two slices beat the best before them by much. A noisy
+ * machine only ever makes a slice slower, so the best slice is the telling one. A steady fall is not settled either.
+ */
+export function hasSettled(rates: number[]): boolean {
+  if (rates.length < 3) return false;
+  const stillRising = Math.max(...rates.slice(-2)) > RISE * Math.max(...rates.slice(0, -2));
+  const recent = rates.slice(-5);
+  const alwaysDown = recent.length === 5 && recent.every((rate, at) => at === 0 || rate < (recent[at - 1] ?? 0));
+  return !stillRising && !(alwaysDown && (recent[4] ?? 0) < FALL * (recent[0] ?? 0));
+}
+
+/** One process's warm-up, slice by slice: for a fixed time, or until its rate settles. */
+export class Warmup {
+  loadMs = 0;
+  private readonly rates: number[] = [];
+  private readonly sliceMs: number;
+
+  constructor(
+    private readonly fixedMs: number | null,
+    private readonly workloadCount: number,
+    generatorBootMs: number,
+  ) {
+    this.sliceMs = Math.max(SLICE_MS, 4 * generatorBootMs);
+  }
+
+  /** Null when the time was fixed, and nobody waited to see. */
+  get settled(): boolean | null {
+    return this.fixedMs === null ? hasSettled(this.rates) : null;
+  }
+
+  /** The length of the next slice, or 0 when the warm-up is over. */
+  nextSliceMs(): number {
+    if (this.fixedMs !== null) {
+      const slices = Math.ceil(this.fixedMs / Math.max(this.sliceMs, 2000));
+      return this.rates.length < slices ? this.fixedMs / slices : 0;
+    }
+    const isLongEnough = this.loadMs >= MIN_MS + EXTRA_MS_PER_WORKLOAD * (this.workloadCount - 1);
+    return (isLongEnough && this.settled) || this.loadMs >= CAP_MS ? 0 : this.sliceMs;
+  }
+
+  add(sliceMs: number, rate: number): void {
+    this.loadMs += sliceMs;
+    this.rates.push(rate);
+  }
+}
+
+/** What an unfixed warm-up usually takes, for estimates. */
+export function typicalWarmupMs(workloadCount: number): number {
+  return MIN_MS + EXTRA_MS_PER_WORKLOAD * workloadCount;
+}
