@@ -1,0 +1,59 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { type Comparison, deciding } from "../harness/analyse/comparisons.ts";
+import type { Summary } from "../harness/analyse/summary.ts";
+import { must } from "../harness/plan/plan.ts";
+import { scratchPath } from "../harness/platform/children.ts";
+import { platform } from "../harness/platform/index.ts";
+
+export interface Driven {
+  summary: Summary;
+  decisive: Comparison;
+  /** From the first check to the end, so without installs or waiting for the machine. */
+  seconds: number;
+  /** The harness's own use while it takes rounds of load. */
+  own: { cpuShare: number; peakBytes: number; cpus: string[] };
+}
+
+function ownCpuMs(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11, 13) ?? [];
+  return (Number(user) + Number(system)) * 10;
+}
+
+function allowedCpus(pid: number): string[] {
+  const lists = readdirSync(`/proc/${pid}/task`).map(
+    (task) => /Cpus_allowed_list:\s*(.*)/.exec(readFileSync(`/proc/${pid}/task/${task}/status`, "utf8"))?.[1] ?? "",
+  );
+  return [...new Set(lists)];
+}
+
+/** Runs the real command line, and watches the harness's process from outside. */
+export async function drive(args: string[], out: string = scratchPath("run")): Promise<Driven> {
+  const child = Bun.spawn(
+    [process.execPath, join(import.meta.dir, "../harness/index.ts"), ...args, "--json", "--out", out],
+    { stderr: "pipe" },
+  );
+  const output = new Response(child.stdout).json();
+  const marks: { atMs: number; cpuMs: number }[] = [];
+  const own: Driven["own"] = { cpuShare: 0, peakBytes: 0, cpus: [] };
+  let startedAt = performance.now();
+  for await (const line of createInterface({ input: Readable.from(child.stderr) })) {
+    if (line.startsWith("Checking")) startedAt = performance.now();
+    if (/^(Failed|Error|Unexpected)/.test(line)) console.error(line);
+    if (!line.startsWith("Round")) continue;
+    marks.push({ atMs: performance.now(), cpuMs: ownCpuMs(child.pid) });
+    own.peakBytes = platform.memory([child.pid]).peakBytes;
+    own.cpus = allowedCpus(child.pid);
+  }
+  const summary: Summary = await output;
+  const [first, last] = [must(marks[0], "round"), must(marks.at(-1), "round")];
+  own.cpuShare = (last.cpuMs - first.cpuMs) / (last.atMs - first.atMs);
+  return {
+    summary,
+    decisive: must(deciding(summary.comparisons)[0], "comparison"),
+    seconds: (performance.now() - startedAt) / 1000,
+    own,
+  };
+}
