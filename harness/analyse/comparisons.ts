@@ -241,3 +241,8 @@ export function deciding(comparisons: Comparison[]): Comparison[] {
     .filter((one) => one.metric === "throughput")
     .map((one) => (one.bound ? (cpu.get(keyOf(one)) ?? one) : one));
 }
+
+/** The same for the same ratio in any run. */
+export function comparisonKey({ kind, baselineId, candidateId, workload, metric }: Comparison): string {
+  return [kind, baselineId, candidateId, workload, metric].join("\n");
+}

@@ -98,3 +98,21 @@ export function discoveryThreshold(pValues: number[], level: number): number {
 export function detectableChange(sd: number, rounds: number, level: number): number {
   return Math.expm1(halfWidth(sd, rounds, level) + (tQuantile(0.9, rounds - 1) * sd) / Math.sqrt(rounds));
 }
+
+type Side = Pick<Estimate, "mean" | "sd" | "count">;
+
+/** Welch's interval and test for the difference between the means of two separate runs. */
+export function differenceOf(before: Side, after: Side, level: number): Interval & { mean: number; pValue: number } {
+  const centre = after.mean - before.mean;
+  if (before.sd === null || after.sd === null) return { mean: centre, low: null, high: null, pValue: 1 };
+  const [a, b] = [before.sd ** 2 / before.count, after.sd ** 2 / after.count];
+  const freedom = (a + b) ** 2 / (a ** 2 / (before.count - 1) + b ** 2 / (after.count - 1)) || 1;
+  const error = Math.sqrt(a + b);
+  const half = tQuantile((1 + level) / 2, freedom) * error;
+  return {
+    mean: centre,
+    low: centre - half,
+    high: centre + half,
+    pValue: centre === 0 ? 1 : 2 * tCdf(-Math.abs(centre / error), freedom),
+  };
+}

@@ -2,7 +2,7 @@ import { median, sum } from "simple-statistics";
 import { FORMAT, type Plan } from "../plan/plan.ts";
 import type { Environment } from "../store/environment.ts";
 import { recordsOf } from "../store/records.ts";
-import type { Run } from "../store/run-folder.ts";
+import { isComplete, type Run } from "../store/run-folder.ts";
 import { type AdapterAnalysis, analyseAdapter } from "./adapter.ts";
 import { type Calibration, calibrations } from "./calibration.ts";
 import { type Cell, Outcomes, type Startup } from "./cells.ts";
@@ -46,7 +46,7 @@ export function summarise(run: Run): Summary {
   const [cells, startup] = [outcomes.cells(), outcomes.startup()];
   const comparisons = compare(run, samples, outcomes, cells, startup);
   const compatible = compatibility(run, cells);
-  const complete = recordsOf(steps, "end").length > 0;
+  const complete = isComplete(run);
   const [floor] = recordsOf(steps, "startup-floor");
   return {
     format: FORMAT,

@@ -6,12 +6,26 @@ import { killChildren, removeScratch } from "../platform/children.ts";
 import type { Command } from "./arguments.ts";
 import { adapter } from "./commands/adapter.ts";
 import { calibrate, compare } from "./commands/compare.ts";
+import { doctor, list } from "./commands/inspect.ts";
 import { all, startup } from "./commands/matrix.ts";
+import { diff, report, resume } from "./commands/stored.ts";
 import { upgrade } from "./commands/upgrade.ts";
 import { isInterrupted, listenForInterruption } from "./interruption.ts";
 import { print, say } from "./progress.ts";
 
-export const COMMANDS: Command[] = [all, compare, upgrade, adapter, startup, calibrate];
+export const COMMANDS: Command[] = [
+  all,
+  compare,
+  upgrade,
+  adapter,
+  startup,
+  calibrate,
+  resume,
+  report,
+  diff,
+  doctor,
+  list,
+];
 
 const program = defineCommand({
   meta: { name: manifest.name, version: manifest.version, description: manifest.description },

@@ -21,6 +21,7 @@ import {
   checkFolderIsFree,
   createRunFolder,
   dropTornLine,
+  isComplete,
   type Run,
   readRun,
   withoutHome,
@@ -187,7 +188,7 @@ export async function resumeRun(
   if (prepared === "interrupted") return EXIT.interrupted;
   // Read again, now that no other harness can be adding to it.
   const run = readRun(folder);
-  if (run.steps.some(({ step }) => step === "end")) return publishFinished(run, folder, asJson);
+  if (isComplete(run)) return publishFinished(run, folder, asJson);
   // What failed to install then has failed for this run, whether or not it installs now.
   const changes = environmentChanges(run.environment, prepared.environment).filter(
     (change) => change.before !== "absent",

@@ -54,7 +54,7 @@ function roundsDue({ bench, steps, isPrecise }: Session, pending: (rounds: numbe
   if (rounds >= maxRounds || isPastRounds || pending(rounds).some((step) => /^(pilot|round)\//.test(step.id)))
     return rounds;
   const roundMs = sum(steps.filter((step) => roundOf(step) >= 0).map((step) => step.tookMs)) / rounds;
-  const isOutOfTime = budgetMs !== null && sum(steps.map((step) => step.tookMs)) + 1.2 * roundMs > budgetMs;
+  const isOutOfTime = budgetMs !== null && sum(steps.map((step) => step.tookMs)) + 1.15 * roundMs > budgetMs;
   return isOutOfTime || isPrecise() ? rounds : rounds + 1;
 }
 

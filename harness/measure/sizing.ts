@@ -1,6 +1,8 @@
 import type { Settings } from "../plan/plan.ts";
 
 const MAX_SIZED_MS = 20_000;
+const PRECISE_RESPONSES = 12_000;
+const PRECISE_MS = 2500;
 const BYTES_IN_FLIGHT = 2 * 1024 * 1024;
 const SLOW_CPU_MS = 10;
 const QUEUE_MS = 200;
@@ -33,7 +35,10 @@ export function connectionsFor(
 export function windowMsFor(settings: Settings, paces: Pace[]): number {
   if (settings.durationFixed) return settings.durationMs;
   const needs = paces.map(({ connections, ratePerSecond }) => (Math.max(60, 15 * connections) / ratePerSecond) * 1000);
-  return Math.max(settings.durationMs, Math.min(MAX_SIZED_MS, Math.max(...needs)));
+  // A slow server's rate swings with its major garbage collections, so a run that seeks precision spans more of them.
+  const slowest = Math.min(...paces.map(({ ratePerSecond }) => ratePerSecond));
+  const forPrecision = settings.minRounds < settings.maxRounds ? Math.min(PRECISE_MS, (PRECISE_RESPONSES / slowest) * 1000) : 0;
+  return Math.max(settings.durationMs, forPrecision, Math.min(MAX_SIZED_MS, Math.max(...needs)));
 }
 
 /** How long Node 20 and later need to accept every connection, at one for each turn of a busy event loop. */

@@ -16,12 +16,16 @@ import { z } from "zod";
 import { InputError, messageOf, SetupError } from "../errors.ts";
 import { FORMAT, type Plan, planSchema } from "../plan/plan.ts";
 import { type Environment, environmentSchema } from "./environment.ts";
-import { type StoredStep, stepSchema } from "./records.ts";
+import { recordsOf, type StoredStep, stepSchema } from "./records.ts";
 
 export interface Run {
   plan: Plan;
   environment: Environment;
   steps: StoredStep[];
+}
+
+export function isComplete({ steps }: Run): boolean {
+  return recordsOf(steps, "end").length > 0;
 }
 
 const SAMPLES = "samples.jsonl";

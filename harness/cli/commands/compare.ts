@@ -16,7 +16,7 @@ import {
 } from "../subjects.ts";
 
 const DURATION_MS = 1000;
-const BUDGET_MS_PER_CELL = 56_000;
+const BUDGET_MS_PER_CELL = 58_000;
 
 async function runComparison(name: "compare" | "calibrate", args: Arguments, setups: string[]): Promise<number> {
   const named = setups.map(parseSetup);

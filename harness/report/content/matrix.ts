@@ -1,0 +1,265 @@
+import { max, min, mode } from "simple-statistics";
+import type { Cell, SoundCell } from "../../analyse/cells.ts";
+import type { Comparison } from "../../analyse/comparisons.ts";
+import {
+  counted,
+  formatList,
+  formatMib,
+  formatMs,
+  formatNumber,
+  formatPercent,
+  formatRatio,
+  formatUs,
+} from "../format.ts";
+import type { Content, Entry, Table } from "../model.ts";
+import { installChart, latencyChart, memoryChart, speedUpChart, startupChart, throughputChart } from "./charts.ts";
+import { RATIO_KEY, ratioEntry, ratioPhrase } from "./ratios.ts";
+import type { View } from "./view.ts";
+
+const BLANK: Entry = { text: "", tone: "absent" };
+
+/** Apps down, runtimes across. A row with nothing in it is left out. */
+function grid(view: View, title: string, note: string, entry: (setup: string) => Entry): Table {
+  const rows = view.apps.map(
+    (app) => [app, ...view.runtimes.map((runtime) => entry(`${app}:${runtime}`))] as [string, ...Entry[]],
+  );
+  return {
+    title,
+    note,
+    head: ["App", ...view.runtimes],
+    rows: rows.filter(
+      ([, ...entries]) =>
+        entries.some(({ text, tone }) => text && tone !== "absent") ||
+        entries.some(({ text }) => text.startsWith("not")),
+    ),
+  };
+}
+
+function ratioGrid(view: View, kind: Comparison["kind"], workload: string | null, title: string, note: string): Table {
+  const metric = workload === null ? "startup" : "throughput";
+  const baselines = new Set(
+    view.summary.comparisons
+      .filter((one) => one.kind === kind && one.workload === workload)
+      .map((one) => one.baselineId),
+  );
+  return grid(view, title, `${note} ${RATIO_KEY}`, (setup) => {
+    const comparison = view.comparison(setup, workload, metric, kind);
+    if (!comparison) return kind === "runtime" && baselines.has(setup) ? { text: "baseline", tone: "absent" } : BLANK;
+    const cpu = comparison.bound && view.comparison(setup, workload, "cpuPerRequest", kind);
+    const entry = ratioEntry(comparison);
+    return cpu ? { ...entry, detail: [entry.detail, `CPU ${ratioEntry(cpu).text}`].filter(Boolean).join("\n") } : entry;
+  });
+}
+
+function workloadTables(view: View, workload: string): Table[] {
+  const cellOf = (setup: string): Cell | undefined => view.cell({ setup, workload });
+  const figure =
+    (show: (cell: SoundCell) => Entry) =>
+    (setup: string): Entry =>
+      view.entry(cellOf(setup), show);
+  return [
+    grid(
+      view,
+      `${workload}: requests a second`,
+      "The median of the rounds, and their range. ≥ is a floor: the generator was the limit. Rates move with the machine; compare by the ratios.",
+      (setup) => view.rate(cellOf(setup)),
+    ),
+    grid(
+      view,
+      `${workload}: CPU per request`,
+      "Below it, how busy the server's core and the generator were.",
+      figure((cell) => ({
+        text: formatUs(cell.cpuUsPerRequest),
+        detail: `${formatPercent(cell.serverCpuShare)} / ${formatPercent(cell.generatorCpuShare)}`,
+      })),
+    ),
+    grid(
+      view,
+      `${workload}: latency in ms`,
+      "p50 / p99 when flat out, and the maximum, which includes opening the connections.",
+      figure((cell) => ({
+        text: `${formatNumber(cell.p50Ms)} / ${formatNumber(cell.p99Ms)}`,
+        detail: `max ${formatNumber(cell.maxMs)}`,
+      })),
+    ),
+    ratioGrid(
+      view,
+      "runtime",
+      workload,
+      `${workload}: speed-up by runtime`,
+      "Throughput over the app's baseline runtime.",
+    ),
+    ratioGrid(
+      view,
+      "ceiling",
+      workload,
+      `${workload}: ratio to bare node:http`,
+      "Throughput over node-http on the same runtime.",
+    ),
+    ratioGrid(
+      view,
+      "engine",
+      workload,
+      `${workload}: NestJS over its engine`,
+      "Throughput over express5 or fastify on the same runtime.",
+    ),
+    ratioGrid(view, "version", workload, `${workload}: package versions`, "Throughput over the first version named."),
+  ];
+}
+
+export function rankingTable({ summary }: View, nameOf: (setup: string) => string): Table {
+  return {
+    title: "Ranking",
+    note: "Best first. = joins those that could not be told apart from the first of them.",
+    head: ["Workload", "By", "Order"],
+    rows: summary.rankings.map(({ workload, runtime, metric, tiers }) => [
+      runtime ? `${workload} on ${runtime}` : workload,
+      metric === "throughput" ? "throughput" : "CPU per request",
+      tiers.map((tier) => tier.map(nameOf).join(" = ")).join(" > "),
+    ]),
+  };
+}
+
+function footprintTables(view: View): Table[] {
+  const { summary } = view;
+  const floor =
+    summary.startupFloorMs === null
+      ? ""
+      : ` The method itself takes ${formatMs(summary.startupFloorMs)}, which is included.`;
+  const hasLoad = view.workloads.length > 0;
+  const memory = (setup: string): Entry => {
+    const cells = view.workloads.map((workload) => view.cell({ setup, workload }));
+    const sound = cells.filter((cell) => cell?.status === "ok");
+    const started = view.startup(setup);
+    const atStart = started?.status === "ok" ? formatNumber(started.rssPeakBytes / 2 ** 20) : "–";
+    if (!hasLoad) return view.entry(started, () => atStart);
+    const mib = (bytes: number[]): string => formatNumber(max(bytes) / 2 ** 20);
+    return view.entry(
+      sound[0] ?? cells[0],
+      () =>
+        `${atStart} / ${mib(sound.map((cell) => cell.rssIdleBytes))} / ${mib(sound.map((cell) => cell.rssPeakBytes))}`,
+    );
+  };
+  return [
+    grid(
+      view,
+      "Startup in ms",
+      `From launch to the first correct response: the median, and the range.${floor}`,
+      (setup) =>
+        view.entry(view.startup(setup), (entry) => ({
+          text: formatNumber(entry.medianMs) + view.marks(entry),
+          detail: `${formatNumber(entry.minMs)}–${formatNumber(entry.maxMs)}`,
+        })),
+    ),
+    ratioGrid(view, "runtime", null, "Startup time by runtime", "Over the app's baseline runtime; under 1× is faster."),
+    grid(
+      view,
+      "Memory in MiB",
+      hasLoad ? "Resident: the peak at startup / idle / the peak under load." : "Resident, at its peak during startup.",
+      memory,
+    ),
+    {
+      title: "Install size",
+      head: ["App", "Size", "Packages"],
+      rows: Object.entries(summary.apps).flatMap(([app, { installBytes, packageCount }]) =>
+        installBytes === null ? [] : [[app, formatMib(installBytes), String(packageCount)]],
+      ),
+    },
+  ];
+}
+
+function runtimeFindings(view: View): string[] {
+  const all = view.summary.comparisons.filter((one) => one.kind === "runtime" && one.metric === "throughput");
+  if (all.length === 0) return [];
+  const usual = mode(all.map((one) => view.runtimes.indexOf(view.setup(one.baselineId).runtime)));
+  const fromUsual = all.filter((one) => view.setup(one.baselineId).runtime === view.runtimes[usual]);
+  return [...Map.groupBy(fromUsual, (one) => view.setup(one.candidateId).runtime)].map(([runtime, some]) => {
+    const changes = some.filter((one) => one.confirmed);
+    const [faster = 0, slower = 0] = ["faster", "slower"].map(
+      (verdict) => changes.filter((one) => one.verdict === verdict).length,
+    );
+    const same = some.filter((one) => one.verdict === "same").length;
+    const tally = Object.entries({
+      faster,
+      slower,
+      "the same": same,
+      unsure: some.length - faster - slower - same,
+    }).filter(([, count]) => count > 0);
+    const [largest] = changes.toSorted((a, b) => Math.abs(Math.log(b.ratio)) - Math.abs(Math.log(a.ratio)));
+    const extreme = largest
+      ? ` The largest change is ${view.setup(largest.candidateId).app} on ${largest.workload}: ${ratioPhrase(largest)}.`
+      : "";
+    return `Against ${view.runtimes[usual]}, ${runtime} is ${formatList(tally.map(([word, count]) => `${word} in ${count}`))} of ${counted(some.length, "cell")}.${extreme}`;
+  });
+}
+
+function layerFindings(view: View, kind: Comparison["kind"]): string[] {
+  const sound = view.summary.comparisons.filter(
+    (one) => one.kind === kind && one.metric === "throughput" && one.rounds > 1 && !one.bound,
+  );
+  return [
+    ...Map.groupBy(sound, (one) => `${view.setup(one.candidateId).app} has\n${view.setup(one.baselineId).app}`),
+  ].map(([names, some]) => {
+    const ratios = some.map((one) => one.ratio);
+    const slower = some.filter((one) => one.confirmed && one.verdict === "slower").length;
+    return `${names.replace("\n", ` ${formatRatio(min(ratios))}× to ${formatRatio(max(ratios))}× the throughput of `)}, and is slower in ${slower} of ${counted(some.length, "cell")}.`;
+  });
+}
+
+function leaderFindings(view: View): string[] {
+  const workload = view.workloads.at(-1);
+  const bare = ["node-http", "bun-serve"];
+  return view.summary.rankings
+    .filter(
+      (ranking) =>
+        ranking.workload === workload && view.runtimes.slice(-2).includes(ranking.runtime ?? "") && !view.summary.parts,
+    )
+    .flatMap(({ runtime, metric, tiers }) => {
+      const [leaders, next] = tiers
+        .map((tier) => tier.map((setup) => view.setup(setup).app).filter((app) => !bare.includes(app)))
+        .filter((tier) => tier.length > 0);
+      const by = metric === "throughput" ? "" : ", by CPU per request";
+      return leaders && next
+        ? [
+            `On ${runtime}, ${formatList(leaders)} ${leaders.length > 1 ? "tie to lead" : "leads"} the frameworks on ${workload}${by}.`,
+          ]
+        : [];
+    });
+}
+
+function startupFindings({ summary }: View): string[] {
+  const timed = summary.startup.filter((entry) => entry.status === "ok").sort((a, b) => a.medianMs - b.medianMs);
+  const [first, last] = [timed[0], timed.at(-1)];
+  if (!first || !last) return [];
+  if (first === last) return [`${first.setup} starts in ${formatMs(first.medianMs)}.`];
+  return [
+    `Startup takes from ${formatMs(first.medianMs)} (${first.setup}) to ${formatMs(last.medianMs)} (${last.setup}).`,
+  ];
+}
+
+/** The report of `all` and of `startup`. */
+export function matrixContent(view: View): Content {
+  const each = view.workloads;
+  return {
+    findings: [
+      ...runtimeFindings(view),
+      ...leaderFindings(view),
+      ...layerFindings(view, "engine"),
+      ...layerFindings(view, "version"),
+      ...startupFindings(view),
+    ],
+    charts: [
+      ...each.map((workload) => throughputChart(view, workload)),
+      ...each.map((workload) => speedUpChart(view, workload)),
+      ...each.map((workload) => latencyChart(view, workload)),
+      startupChart(view),
+      ...each.slice(-1).map((workload) => memoryChart(view, workload)),
+      installChart(view),
+    ],
+    tables: [
+      ...each.flatMap((workload) => workloadTables(view, workload)),
+      rankingTable(view, (setup) => view.setup(setup).app),
+      ...footprintTables(view),
+    ],
+  };
+}
