@@ -1,7 +1,7 @@
-// A server whose cost is mostly its handler. With --conditions=more-work, that does 45 units of work in place of 40.
+// A server whose cost is mostly its handler. With --conditions=more-work, that does 16 units of work in place of 14.
 const { createServer } = require("node:http");
 
-const units = process.execArgv.includes("--conditions=more-work") ? 45 : 40;
+const units = process.execArgv.includes("--conditions=more-work") ? 16 : 14;
 const text = JSON.stringify(Array.from({ length: 10 }, (_, id) => ({ id, name: `item-${id}` })));
 
 createServer((_request, response) => {
