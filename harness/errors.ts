@@ -19,8 +19,7 @@ export type FailureCode =
   | "shared-port"
   | "output-flood"
   | "memory-limit"
-  | "tool"
-  | "disturbed";
+  | "tool";
 
 /** A measurement that must not become a number. */
 export class Failure extends Error {

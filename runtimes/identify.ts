@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { SetupError } from "../harness/errors.ts";
 import { cleanEnv, installerEnv, runCommand } from "../harness/tools/command.ts";
@@ -38,7 +38,9 @@ function originOf(kind: Runtime["kind"], path: string): Runtime["origin"] {
 export async function identify(candidate: string, foundIn: string): Promise<Runtime> {
   // A shim needs its manager's variables to find the real binary.
   const env = foundIn === "cache" ? cleanEnv() : installerEnv();
-  const printed = await runCommand([candidate, "-e", QUESTION], { env, timeoutMs: 20_000 });
+  // Bun would run the preloads of a bunfig.toml in this folder.
+  const cwd = basename(candidate).startsWith("bun") ? "/" : undefined;
+  const printed = await runCommand([resolve(candidate), "-e", QUESTION], { cwd, env, timeoutMs: 20_000 });
   let answer: z.infer<typeof answerSchema>;
   try {
     answer = answerSchema.parse(JSON.parse(printed.trim().split("\n").at(-1) ?? ""));

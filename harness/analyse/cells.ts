@@ -39,7 +39,7 @@ interface Figures {
   serverCpuShare: number;
   generatorCpuShare: number;
   limitedBy: Limit;
-  byRound: { round: number; rps: number; cpuUsPerRequest: number | null; p99Ms: number }[];
+  byRound: { round: number; rps: number; cpuUsPerRequest: number | null; p99Ms: number | null }[];
 }
 
 export type Cell = Identity & { workload: string } & (Unmeasured | Figures);
@@ -93,7 +93,7 @@ function figures(run: Run, samples: LoadSample[]): Figures {
       round: sample.round + 1,
       rps: rpsOf(sample),
       cpuUsPerRequest: hasCpu ? cpuUsOf(sample) : null,
-      p99Ms: median(sample.alone.map((window) => window.latency.p99Ms)),
+      p99Ms: sample.alone.length > 0 ? median(sample.alone.map((window) => window.latency.p99Ms)) : null,
     })),
   };
 }

@@ -3,7 +3,7 @@ import { sum } from "simple-statistics";
 import { NOT_MEASURED } from "../analyse/cells.ts";
 import { isPrecise, type Summary, summarise } from "../analyse/summary.ts";
 import { machineWarnings } from "../analyse/warnings.ts";
-import { EXIT, InputError } from "../errors.ts";
+import { EXIT, InputError, SetupError } from "../errors.ts";
 import { checkApp } from "../measure/check.ts";
 import { watchingTheClock } from "../measure/disturbance.ts";
 import { History } from "../measure/history.ts";
@@ -201,6 +201,9 @@ export async function resumeRun(
   }
   if (run.steps[0]?.step !== "check")
     throw new InputError(`${folder} is damaged: samples.jsonl has lost its first line.`);
+  const history = new History(plan, run.steps);
+  const lost = plan.setups.find(({ id }) => history.startupWorkload(id) && !prepared.bench.targets.has(id));
+  if (lost) throw new SetupError(`Cannot resume, since ${lost.id} no longer installs.`);
   dropTornLine(folder);
   return measureAndPublish(prepared, run, folder, asJson);
 }

@@ -48,6 +48,7 @@ export function readSettings(args: Arguments, defaults: Defaults): Settings {
   return {
     budgetMs: null,
     startupRounds: 0,
+    latencyEvery: 1,
     trafficTests: false,
     ...defaults,
     schedule: asked ?? "turns",

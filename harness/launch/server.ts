@@ -3,7 +3,7 @@ import bytes from "bytes";
 import { Failure, messageOf } from "../errors.ts";
 import { LIMITS } from "../plan/limits.ts";
 import type { Settings } from "../plan/plan.ts";
-import { type Env, endGroup, startOwned } from "../platform/children.ts";
+import { type Env, endGroup, spawnOwned } from "../platform/children.ts";
 import { platform } from "../platform/index.ts";
 import type { Memory } from "../platform/platform.ts";
 import type { RunRecord } from "../store/records.ts";
@@ -78,16 +78,18 @@ export class Server {
     const output = new Output();
     let child: Subprocess;
     try {
-      child = startOwned(cpus, () =>
-        Bun.spawn(target.argv, { cwd: target.cwd, env, stdio: ["ignore", output.fd, output.fd], detached: true }),
-      );
+      child = spawnOwned(target.argv, { cpus, cwd: target.cwd, env, output: output.fd });
     } catch (error) {
       output.close();
       throw new Failure("exited", `The server could not be started: ${messageOf(error)}`);
     }
     const server = new Server(target, port, child, output, marker, bounds);
     try {
-      const assertAlive = (): void => server.assertAlive();
+      const assertAlive = (): void => {
+        // A child that leaves the group must be known before the harness can be killed.
+        server.tree.refresh();
+        server.assertAlive();
+      };
       server.origin = (
         await untilAnswering({ target, port, first, timeoutMs: bounds.timeoutMs, pollMs: 20, assertAlive })
       ).origin;
@@ -101,7 +103,8 @@ export class Server {
   }
 
   private enforce({ memoryLimitBytes }: Bounds): void {
-    if (this.output.trim() > LIMITS.outputBytes) {
+    const seconds = (this.guardTicks * GUARD_MS) / 1000;
+    if (this.output.trim() > LIMITS.outputBytes + seconds * LIMITS.outputBytesPerSecond) {
       this.fault ??= new Failure(
         "output-flood",
         `The server wrote more than ${bytes(LIMITS.outputBytes)} of output, and was stopped.`,

@@ -29,6 +29,13 @@ export class History {
     return !this.out.some((out) => out.setup === setup && (out.workload ?? workload) === workload);
   }
 
+  canRun(setup: string): boolean {
+    return (
+      this.plan.workloads.some(({ name }) => this.isLive({ setup, workload: name })) ||
+      this.startupWorkload(setup) !== undefined
+    );
+  }
+
   /** A workload whose answer marks the setup as started, unless it cannot be timed. */
   startupWorkload(setup: string): string | undefined {
     if (this.startupFailures.has(setup)) return undefined;

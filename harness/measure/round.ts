@@ -54,9 +54,11 @@ function stillIn(entries: Entry[]): { entry: Entry; cell: LiveCell }[] {
   });
 }
 
-async function runInTurns(bench: Bench, entries: Entry[]): Promise<void> {
+async function runInTurns(bench: Bench, entries: Entry[], round: number): Promise<void> {
   const { settings } = bench.plan;
-  for (const entry of entries) await runAlone(bench, entry, (pace) => latencyWindowMs(settings, pace));
+  if (round % settings.latencyEvery === 0) {
+    for (const entry of entries) await runAlone(bench, entry, (pace) => latencyWindowMs(settings, pace));
+  }
   const totalMs = windowMsFor(
     settings,
     stillIn(entries).map(({ entry, cell }) => paceOf(entry, cell)),
@@ -104,7 +106,7 @@ export async function measureRound(
   await withWarmRunners(runners, history, async () => {
     for (const heat of heatsOf(slots)) {
       const entries = await entriesOf(bench, runners, heat);
-      await (schedule === "turns" ? runInTurns : runSolo)(bench, entries);
+      await (schedule === "turns" ? runInTurns(bench, entries, round) : runSolo(bench, entries));
       for (const entry of entries) {
         const { runner, workload, windows, alone, warmBytes } = entry;
         const key = { setup: runner.slot.setup, workload, round };

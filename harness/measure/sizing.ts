@@ -37,7 +37,8 @@ export function windowMsFor(settings: Settings, paces: Pace[]): number {
   const needs = paces.map(({ connections, ratePerSecond }) => (Math.max(60, 15 * connections) / ratePerSecond) * 1000);
   // A slow server's rate swings with its major garbage collections, so a run that seeks precision spans more of them.
   const slowest = Math.min(...paces.map(({ ratePerSecond }) => ratePerSecond));
-  const forPrecision = settings.minRounds < settings.maxRounds ? Math.min(PRECISE_MS, (PRECISE_RESPONSES / slowest) * 1000) : 0;
+  const forPrecision =
+    settings.minRounds < settings.maxRounds ? Math.min(PRECISE_MS, (PRECISE_RESPONSES / slowest) * 1000) : 0;
   return Math.max(settings.durationMs, forPrecision, Math.min(MAX_SIZED_MS, Math.max(...needs)));
 }
 

@@ -23,7 +23,8 @@ export interface Step {
 /** Typical costs on two cores, beyond the load itself. */
 const LAUNCH_MS = 330;
 const WARMUP_OVERHEAD = 1.12;
-const WINDOW_OVERHEAD_MS = 260;
+const WINDOW_OVERHEAD_MS = 70;
+const RAMP_MS = 300;
 const CONNECT_MS = 500;
 
 export function expectedCheckMs(plan: Plan): number {
@@ -54,7 +55,7 @@ export function pilotSteps(plan: Plan, history: History): Step[] {
     liveSlots(group, history).map((slot) => ({
       id: `pilot/${index}/${slot.setup}`,
       label: `Trial load on ${slot.setup}`,
-      expectedMs: expectedProcessMs(plan, slot, 2 * LATENCY_MS),
+      expectedMs: expectedProcessMs(plan, slot, 2 * (LATENCY_MS + RAMP_MS)),
       run: (bench) => measurePilot(bench, history, slot),
     })),
   );
@@ -62,13 +63,15 @@ export function pilotSteps(plan: Plan, history: History): Step[] {
 
 /** One step for each group that takes turns, and one for each cell that is measured solo. */
 export function roundSteps(plan: Plan, history: History, round: number): Step[] {
-  const { durationMs, durationFixed, minRounds, maxRounds, trafficTests } = plan.settings;
+  const { durationMs, durationFixed, minRounds, maxRounds, trafficTests, latencyEvery } = plan.settings;
   const ordered = <T>(members: T[]): T[] => orderInRound(members, round, minRounds);
   const title = `Round ${round + 1} of ${minRounds === maxRounds ? "" : "at most "}${maxRounds}`;
   const trafficMs = trafficTests ? (durationFixed ? Math.min(10_000, durationMs) : PACED_MS) + CONNECT_MS : 0;
   const step = (id: string, label: string, schedule: "turns" | "solo", slots: Slot[]): Step => {
     const heatMs =
-      durationMs + trafficMs + (schedule === "turns" ? Math.max(LATENCY_MS, durationMs / 4) : -WINDOW_OVERHEAD_MS / 2);
+      durationMs +
+      trafficMs +
+      (schedule === "turns" && round % latencyEvery === 0 ? Math.max(LATENCY_MS, durationMs / 4) + RAMP_MS : 0);
     return {
       id,
       label: `${title}: ${label}`,
@@ -107,13 +110,13 @@ export function roundSteps(plan: Plan, history: History, round: number): Step[] 
 /** The launches are spread over rounds in changing order, so that drift falls on every setup alike. */
 export function startupSteps(plan: Plan, history: History): Step[] {
   const rounds = plan.settings.startupRounds;
-  if (rounds === 0) return [];
+  if (rounds === 0 || !plan.setups.some(({ id }) => history.canRun(id))) return [];
   const steps = Array.from(
     { length: rounds },
     (_, round): Step => ({
       id: `startup/${round}`,
       label: `Startup, round ${round + 1} of ${rounds}`,
-      expectedMs: plan.setups.length * runsPerRound(rounds) * LAUNCH_MS * 0.8,
+      expectedMs: plan.setups.filter(({ id }) => history.canRun(id)).length * runsPerRound(rounds) * LAUNCH_MS * 0.8,
       async run(bench) {
         const records: RunRecord[] = [];
         for (const { id } of orderInRound(plan.setups, round, rounds)) {

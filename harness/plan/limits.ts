@@ -15,4 +15,6 @@ export const LIMITS = {
   bodyBytes: 16 * MIB,
   responseBytes: 64 * MIB,
   outputBytes: 1024 * MIB,
+  /** Added to that, so that a long run may log every request. */
+  outputBytesPerSecond: 30 * MIB,
 } as const;

@@ -70,6 +70,8 @@ const settingsSchema = z.object({
   memoryLimitBytes: z.number(),
   generator: z.enum(["oha", "autocannon"]),
   pipelining: z.number(),
+  /** In turns, servers also run alone, for latency, in the first round and then in one of every so many. */
+  latencyEvery: z.number(),
   startupRounds: z.number(),
   profile: z.boolean(),
   /** Also measure at equal traffic, and new connections under load. */

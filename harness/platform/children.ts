@@ -85,6 +85,30 @@ export function startOwned<T extends { pid?: number | undefined }>(cpus: number[
   return child;
 }
 
+/** Waits for a line before it becomes the program, and exits if the harness dies before sending one. */
+const GATE = 'read -r _ && exec "$@" </dev/null';
+
+/** Starts a program that runs only once the reaper knows of it, so that no moment of a kill leaves it behind. */
+export function spawnOwned<Out extends "pipe" | number>(
+  argv: string[],
+  options: { cpus?: number[]; cwd?: string; env: Env; output: Out },
+): Subprocess<"pipe", Out, Out> {
+  const { cpus = [], cwd, env, output } = options;
+  const child = startOwned(cpus, () =>
+    Bun.spawn(["/bin/sh", "-c", GATE, "sh", ...argv], {
+      cwd,
+      env,
+      stdin: "pipe",
+      stdout: output,
+      stderr: output,
+      detached: true,
+    }),
+  );
+  child.stdin.write("\n");
+  child.stdin.end();
+  return child;
+}
+
 export function endGroup(leader: number): void {
   signal(-leader, "SIGKILL");
   disown(-leader);

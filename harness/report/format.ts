@@ -36,6 +36,7 @@ export function formatPercent(share: number, digits = 0): string {
 }
 
 export function formatRatio(ratio: number): string {
+  if (ratio >= 100) return formatNumber(ratio);
   return ratio < 0.1 ? ratio.toPrecision(2) : ratio.toFixed(ratio >= 10 ? 1 : 2);
 }
 

@@ -69,8 +69,8 @@ const recordSchema = z.discriminatedUnion("type", [
     warmup: z.object({ loadMs: amount, settled: z.boolean().nullable() }),
     /** The windows that give throughput and CPU per request. */
     windows: z.array(windowSchema).min(1),
-    /** The windows in which the server ran alone, which give latency. */
-    alone: z.array(soloWindowSchema).min(1),
+    /** The windows in which the server ran alone, which give latency. Not every round has one. */
+    alone: z.array(soloWindowSchema),
     rss: z.object({ idleBytes: amount, warmBytes: amount, peakBytes: amount }),
   }),
   z.object({ type: z.literal("paced"), ...cell, round: z.number(), ratePerSecond: amount, window: soloWindowSchema }),

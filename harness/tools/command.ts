@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { SetupError } from "../errors.ts";
-import { type Env, endGroup, signal, startOwned } from "../platform/children.ts";
+import { type Env, endGroup, signal, spawnOwned } from "../platform/children.ts";
 
 export interface CommandOptions {
   cwd?: string;
@@ -44,7 +44,7 @@ export function installerEnv(): Env {
 /** Starts a program that cannot outlive the harness or its time limit. */
 export function startCommand(argv: string[], options: CommandOptions = {}): Running {
   const { cwd, env = installerEnv(), timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const child = startOwned([], () => Bun.spawn(argv, { cwd, env, stdio: ["ignore", "pipe", "pipe"], detached: true }));
+  const child = spawnOwned(argv, { cwd, env, output: "pipe" });
   let timedOut = false;
   const timer = setTimeout(() => {
     timedOut = true;

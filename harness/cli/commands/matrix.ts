@@ -62,7 +62,9 @@ export const all: Command = command(
     const settings = readSettings(args, {
       minRounds: rounds,
       maxRounds: rounds,
-      durationMs: 400,
+      durationMs: quick ? 600 : 500,
+      // Ratios gain more from the time than latency does.
+      latencyEvery: 3,
       startupRounds: STARTUP_ROUNDS,
     });
     return runJob({ command: "all", layout, settings }, args);

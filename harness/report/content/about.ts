@@ -130,14 +130,17 @@ export function roundsTable({ cells }: Summary): Table {
   const rounds = [...new Set(sound.flatMap((cell) => cell.byRound.map(({ round }) => round)))].sort((a, b) => a - b);
   return {
     title: "Each round",
-    note: "Requests a second, then CPU per request and p99. A server that links groups is measured in each of them.",
+    note: "Requests a second, then CPU per request and, where it was taken, p99. A server that links groups is measured in each of them.",
     head: ["Setup", "Workload", ...rounds.map((round) => `Round ${round}`)],
     rows: sound.map((cell) => {
       const byRound = Map.groupBy(cell.byRound, (sample) => sample.round);
       const entries = rounds.map((round) => {
         const samples = byRound.get(round) ?? [];
         const detail = samples
-          .map(({ cpuUsPerRequest, p99Ms }) => `${formatUs(cpuUsPerRequest)}, ${formatNumber(p99Ms)} ms`)
+          .map(
+            ({ cpuUsPerRequest, p99Ms }) =>
+              formatUs(cpuUsPerRequest) + (p99Ms === null ? "" : `, ${formatNumber(p99Ms)} ms`),
+          )
           .join("\n");
         return { text: samples.map(({ rps }) => Math.round(rps)).join(" "), detail };
       });

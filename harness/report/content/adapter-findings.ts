@@ -13,7 +13,7 @@ export function costInterval({ low, high }: Cost): string | undefined {
 
 function costPhrase(cost: Cost): string {
   const interval = costInterval(cost);
-  return `${formatNumber(cost.us)} µs (${interval ?? "one round, so no interval"})`;
+  return `${formatNumber(cost.us)} µs (${interval ?? "unsure"})`;
 }
 
 export function shareOf(part: Cost, { gap }: Split): string {

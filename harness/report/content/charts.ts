@@ -50,12 +50,10 @@ export function throughputChart(view: View, workload: string): Chart {
 }
 
 export function speedUpChart(view: View, workload: string): Chart {
+  const baselines = view.baselines("runtime", workload);
   const point = (cell: Cell): Point[] => {
     const comparison = view.comparison(cell.setup, workload, "throughput", "runtime");
-    const isBaseline = view.summary.comparisons.some(
-      (one) => one.kind === "runtime" && one.baselineId === cell.setup && one.workload === workload,
-    );
-    return isBaseline
+    return baselines.has(cell.setup)
       ? [{ label: labelOf(cell), text: "baseline", tone: "absent" }]
       : ratioPoint(labelOf(cell), comparison, cell);
   };

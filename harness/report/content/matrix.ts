@@ -16,6 +16,7 @@ import { installChart, latencyChart, memoryChart, speedUpChart, startupChart, th
 import { RATIO_KEY, ratioEntry, ratioPhrase } from "./ratios.ts";
 import type { View } from "./view.ts";
 
+const BASELINE: Entry = { text: "baseline", tone: "absent" };
 const BLANK: Entry = { text: "", tone: "absent" };
 
 /** Apps down, runtimes across. A row with nothing in it is left out. */
@@ -27,24 +28,16 @@ function grid(view: View, title: string, note: string, entry: (setup: string) =>
     title,
     note,
     head: ["App", ...view.runtimes],
-    rows: rows.filter(
-      ([, ...entries]) =>
-        entries.some(({ text, tone }) => text && tone !== "absent") ||
-        entries.some(({ text }) => text.startsWith("not")),
-    ),
+    rows: rows.filter(([, ...entries]) => entries.some(({ text }) => text && text !== BASELINE.text)),
   };
 }
 
 function ratioGrid(view: View, kind: Comparison["kind"], workload: string | null, title: string, note: string): Table {
   const metric = workload === null ? "startup" : "throughput";
-  const baselines = new Set(
-    view.summary.comparisons
-      .filter((one) => one.kind === kind && one.workload === workload)
-      .map((one) => one.baselineId),
-  );
+  const baselines = view.baselines(kind, workload);
   return grid(view, title, `${note} ${RATIO_KEY}`, (setup) => {
     const comparison = view.comparison(setup, workload, metric, kind);
-    if (!comparison) return kind === "runtime" && baselines.has(setup) ? { text: "baseline", tone: "absent" } : BLANK;
+    if (!comparison) return kind === "runtime" && baselines.has(setup) ? BASELINE : BLANK;
     const cpu = comparison.bound && view.comparison(setup, workload, "cpuPerRequest", kind);
     const entry = ratioEntry(comparison);
     return cpu ? { ...entry, detail: [entry.detail, `CPU ${ratioEntry(cpu).text}`].filter(Boolean).join("\n") } : entry;

@@ -18,7 +18,7 @@ export const METRIC_NAMES: Record<Metric, string> = {
 };
 
 export const RATIO_KEY =
-  "95% intervals below. = same within the margin, ? unsure, † could be chance among so many comparisons, ≥ and ≤ the generator capped one side.";
+  "With 95% intervals. = same within the margin, ? unsure, † could be chance among so many comparisons, ≥ and ≤ the generator capped one side.";
 
 const BOUND_SIGNS = { "at least": "≥ ", "at most": "≤ ", unknown: "" };
 

@@ -74,6 +74,14 @@ export class View {
       ?.find((one) => one.workload === workload && one.metric === metric && (kind ?? one.kind) === one.kind);
   }
 
+  baselines(kind: Comparison["kind"], workload: string | null): Set<string> {
+    return new Set(
+      this.summary.comparisons
+        .filter((one) => one.kind === kind && one.workload === workload)
+        .map((one) => one.baselineId),
+    );
+  }
+
   marks(outcome: Outcome): string {
     const numbers = [...new Set(messagesOf(outcome).map((message) => this.noted.get(message)?.number))];
     return numbers.length > 0 ? ` [${numbers.join(",")}]` : "";
