@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { BRIEF, codesOf, harness, measured, SERVER } from "./support.ts";
+import { cacheRoot } from "../harness/tools/cache.ts";
+import { BRIEF, codesOf, harness, measured, nodePath, SERVER } from "./support.ts";
 
 test("all measures real servers, goes on past what cannot run, and can be rebuilt from its samples", async () => {
   const { summary, status, out } = await measured([
@@ -56,6 +57,15 @@ test("a pair outside its engines is unsupported if it fails, and footnoted if it
   ]);
   expect(summary.cells[1].reason).toContain("ERR_REQUIRE_ESM");
   expect(status).toBe(3);
+});
+
+test("a binary in the home folder is a runtime, and its stored path does not name that folder", async () => {
+  const path = await nodePath("22");
+  const { summary } = await measured(["calibrate", `node-http:${path}`, ...BRIEF], {
+    env: { HOME: join(path, "../../.."), HARNESS_CACHE: cacheRoot() },
+  });
+  expect(summary.cells[0]).toMatchObject({ status: "ok", runtime: path, runtimeVersion: expect.stringMatching(/^22/) });
+  expect(summary.runtimes[path].path).toStartWith("~/");
 });
 
 test("a run in which nothing can be installed still reports why", async () => {

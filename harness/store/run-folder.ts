@@ -35,6 +35,11 @@ export function withoutHome(text: string): string {
   return homedir().length > 1 ? text.replace(new RegExp(`(?<![\\w./-])${RegExp.escape(homedir())}/`, "g"), "~/") : text;
 }
 
+/** Only in text for people: a setup's id may be a path too, and must stay as the plan has it. */
+function shortenPaths(key: string, value: unknown): unknown {
+  return typeof value === "string" && ["path", "reason", "text"].includes(key) ? withoutHome(value) : value;
+}
+
 /** Refuses a folder that has anything in it or cannot be written, before any time is spent. */
 export function checkFolderIsFree(folder: string): void {
   if (existsSync(folder) && !(statSync(folder).isDirectory() && readdirSync(folder).length === 0)) {
@@ -66,7 +71,7 @@ export function createRunFolder(folder: string, { plan, environment, steps }: Ru
   checkFolderIsFree(folder);
   saving(folder, () => {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "environment.json"), `${withoutHome(JSON.stringify(environment, null, 2))}\n`, {
+    writeFileSync(join(folder, "environment.json"), `${JSON.stringify(environment, shortenPaths, 2)}\n`, {
       flag: "wx",
     });
     writeFileSync(join(folder, SAMPLES), steps.map(toLine).join(""));
@@ -75,7 +80,7 @@ export function createRunFolder(folder: string, { plan, environment, steps }: Ru
 }
 
 function toLine(step: StoredStep): string {
-  return `${withoutHome(JSON.stringify(step))}\n`;
+  return `${JSON.stringify(step, shortenPaths)}\n`;
 }
 
 export function appendStep(folder: string, step: StoredStep): void {
