@@ -2,10 +2,11 @@ import { expect, test } from "bun:test";
 import { appendFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { platform } from "../harness/platform/index.ts";
+import { readKernelFile } from "../harness/platform/linux-files.ts";
 import { BRIEF, codesOf, descendants, folder, harness, SERVER, start, until } from "./support.ts";
 
 const SECRETS = ["--header", "Authorization: Bearer open-sesame", "--env", "TOKEN=open-sesame"];
-const isPaused = (pid) => /\) T /.test(Bun.spawnSync(["cat", `/proc/${pid}/stat`]).stdout.toString());
+const isPaused = (pid) => /\) T /.test(readKernelFile(`/proc/${pid}/stat`));
 
 function begin() {
   const app = folder({ "server.cjs": readFileSync(SERVER) });
@@ -46,15 +47,12 @@ async function cutShort(signal) {
   return { ...run, status };
 }
 
-test.concurrent.each(["SIGINT", "SIGTERM", "SIGHUP"])(
-  "%s leaves no process, and keeps the rounds taken",
-  async (signal) => {
-    const { status, out } = await cutShort(signal);
-    const summary = JSON.parse(readFileSync(join(out, "summary.json"), "utf8"));
-    expect([status, summary.complete, summary.cells.map((cell) => cell.rounds)]).toEqual([130, false, [1, 1]]);
-    expect(readFileSync(join(out, "report.md"), "utf8")).toContain("(partial run)");
-  },
-);
+test.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s leaves no process, and keeps the rounds taken", async (signal) => {
+  const { status, out } = await cutShort(signal);
+  const summary = JSON.parse(readFileSync(join(out, "summary.json"), "utf8"));
+  expect([status, summary.complete, summary.cells.map((cell) => cell.rounds)]).toEqual([130, false, [1, 1]]);
+  expect(readFileSync(join(out, "report.md"), "utf8")).toContain("(partial run)");
+});
 
 test("after SIGKILL and a torn line, resume asks for the secrets, refuses a change, and finishes", async () => {
   const { out, app } = await cutShort("SIGKILL");

@@ -4,7 +4,10 @@ import { z } from "zod";
 import { cheapestIn, productById } from "./database.js";
 
 const id = z.coerce.number().int().positive();
-const order = z.object({ email: z.email(), lines: z.array(z.object({ product: id, quantity: z.int().min(1).max(99) })).min(1) });
+const order = z.object({
+  email: z.email(),
+  lines: z.array(z.object({ product: id, quantity: z.int().min(1).max(99) })).min(1),
+});
 
 const app = express();
 

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { sum } from "simple-statistics";
 import { NOT_MEASURED } from "../analyse/cells.ts";
 import { isPrecise, type Summary, summarise } from "../analyse/summary.ts";
 import { machineWarnings } from "../analyse/warnings.ts";
@@ -8,12 +7,10 @@ import { checkApp } from "../measure/check.ts";
 import { watchingTheClock } from "../measure/disturbance.ts";
 import { History } from "../measure/history.ts";
 import { measure, storedStep } from "../measure/schedule.ts";
-import { allSteps, expectedCheckMs } from "../measure/steps.ts";
-import { FORMAT, type Layout, type Plan, plannedCells, type Settings } from "../plan/plan.ts";
+import { FORMAT, type Layout, type Plan, type Settings } from "../plan/plan.ts";
 import type { UserApp } from "../plan/user-app.ts";
 import { platform } from "../platform/index.ts";
 import { acquireLock } from "../platform/lock.ts";
-import { formatTime } from "../report/format.ts";
 import { environmentChanges } from "../store/environment.ts";
 import type { RunRecord, StoredStep } from "../store/records.ts";
 import {
@@ -28,9 +25,10 @@ import {
 } from "../store/run-folder.ts";
 import { allowedSources } from "../tools/sources.ts";
 import type { Arguments } from "./arguments.ts";
+import { showPlan } from "./dry-run.ts";
 import { isInterrupted, untilInterrupted } from "./interruption.ts";
 import { type Prepared, prepare } from "./prepare.ts";
-import { print, say, showStep } from "./progress.ts";
+import { say, showStep } from "./progress.ts";
 import { newFolder, publish } from "./publish.ts";
 
 /** Not under TMPDIR, which differs between users and shells. Tests of the harness itself move it. */
@@ -39,35 +37,6 @@ function lockMachine(): Promise<() => void> {
   return acquireLock(path, () =>
     say("Another harness is running on this machine, and the two would spoil each other. Waiting for it to finish."),
   );
-}
-
-function expectedMs(plan: Plan, rounds: number): number {
-  return expectedCheckMs(plan) + sum(allSteps(plan, new History(plan, []), rounds).map((step) => step.expectedMs));
-}
-
-async function showPlan(plan: Plan, asJson: boolean): Promise<void> {
-  const { minRounds, maxRounds, budgetMs, schedule, startupRounds } = plan.settings;
-  const leastMs = expectedMs(plan, minRounds);
-  const mostMs = Math.max(leastMs, Math.min(expectedMs(plan, maxRounds), budgetMs ?? Number.POSITIVE_INFINITY));
-  if (asJson)
-    return print(
-      JSON.stringify(
-        { ...plan, expectedSeconds: Math.round(leastMs / 1000), mostSeconds: Math.round(mostMs / 1000) },
-        null,
-        2,
-      ),
-    );
-  const rounds = minRounds === maxRounds ? minRounds : `${minRounds} to ${maxRounds}`;
-  const lines = [
-    `Setups (${plan.setups.length}): ${plan.setups.map((setup) => setup.id).join(", ")}`,
-    `Workloads: ${plan.workloads.map((workload) => workload.name).join(", ")}`,
-    ...(plan.groups.length > 0
-      ? [`Load: ${plannedCells(plan).length} cells, ${rounds} rounds, schedule ${schedule}`]
-      : []),
-    ...(startupRounds > 0 ? [`Startup: ${startupRounds} rounds of launches`] : []),
-    `Expected time: ${formatTime(leastMs)}${mostMs > leastMs ? ` to ${formatTime(mostMs)}` : ""}, once everything is installed`,
-  ];
-  return print(lines.join("\n"));
 }
 
 function reportFailures(records: RunRecord[]): void {
@@ -92,7 +61,7 @@ async function checkSetups({ bench, records, outsideEngines }: Prepared, notices
   return storedStep("check", checked, performance.now() - startedAt);
 }
 
-export function exitStatusOf({ gate, cells, startup }: Summary): number {
+function exitStatusOf({ gate, cells, startup }: Summary): number {
   if (gate && !gate.passed) return EXIT.gateFailed;
   return [...cells, ...startup].some((one) => one.status === "failed" && one.code !== NOT_MEASURED)
     ? EXIT.failed

@@ -154,7 +154,7 @@ export function adapterContent(view: View, analysis: AdapterAnalysis): Content {
     {
       name: "adapter-sizes",
       title: `CPU by body size, over ${anchor}`,
-      howToRead: `Left of 1× is cheaper. As the body grows, parsing it outweighs the rest. ${RATIO_READING}`,
+      howToRead: `Left of 1× is cheaper. ${RATIO_READING}`,
       scale: "ratio",
       axis: "CPU ratio",
       groups: setups

@@ -1,19 +1,11 @@
-import { max, min, mode } from "simple-statistics";
+import { max } from "simple-statistics";
 import type { Cell, SoundCell } from "../../analyse/cells.ts";
 import type { Comparison } from "../../analyse/comparisons.ts";
-import {
-  counted,
-  formatList,
-  formatMib,
-  formatMs,
-  formatNumber,
-  formatPercent,
-  formatRatio,
-  formatUs,
-} from "../format.ts";
+import { formatMib, formatMs, formatNumber, formatPercent, formatUs } from "../format.ts";
 import type { Content, Entry, Table } from "../model.ts";
 import { installChart, latencyChart, memoryChart, speedUpChart, startupChart, throughputChart } from "./charts.ts";
-import { RATIO_KEY, ratioEntry, ratioPhrase } from "./ratios.ts";
+import { matrixFindings } from "./matrix-findings.ts";
+import { RATIO_KEY, ratioEntry } from "./ratios.ts";
 import type { View } from "./view.ts";
 
 const BASELINE: Entry = { text: "baseline", tone: "absent" };
@@ -161,86 +153,11 @@ function footprintTables(view: View): Table[] {
   ];
 }
 
-function runtimeFindings(view: View): string[] {
-  const all = view.summary.comparisons.filter((one) => one.kind === "runtime" && one.metric === "throughput");
-  if (all.length === 0) return [];
-  const usual = mode(all.map((one) => view.runtimes.indexOf(view.setup(one.baselineId).runtime)));
-  const fromUsual = all.filter((one) => view.setup(one.baselineId).runtime === view.runtimes[usual]);
-  return [...Map.groupBy(fromUsual, (one) => view.setup(one.candidateId).runtime)].map(([runtime, some]) => {
-    const changes = some.filter((one) => one.confirmed);
-    const [faster = 0, slower = 0] = ["faster", "slower"].map(
-      (verdict) => changes.filter((one) => one.verdict === verdict).length,
-    );
-    const same = some.filter((one) => one.verdict === "same").length;
-    const tally = Object.entries({
-      faster,
-      slower,
-      "the same": same,
-      unsure: some.length - faster - slower - same,
-    }).filter(([, count]) => count > 0);
-    const [largest] = changes.toSorted((a, b) => Math.abs(Math.log(b.ratio)) - Math.abs(Math.log(a.ratio)));
-    const extreme = largest
-      ? ` The largest change is ${view.setup(largest.candidateId).app} on ${largest.workload}: ${ratioPhrase(largest)}.`
-      : "";
-    return `Against ${view.runtimes[usual]}, ${runtime} is ${formatList(tally.map(([word, count]) => `${word} in ${count}`))} of ${counted(some.length, "cell")}.${extreme}`;
-  });
-}
-
-function layerFindings(view: View, kind: Comparison["kind"]): string[] {
-  const sound = view.summary.comparisons.filter(
-    (one) => one.kind === kind && one.metric === "throughput" && one.rounds > 1 && !one.bound,
-  );
-  return [
-    ...Map.groupBy(sound, (one) => `${view.setup(one.candidateId).app} has\n${view.setup(one.baselineId).app}`),
-  ].map(([names, some]) => {
-    const ratios = some.map((one) => one.ratio);
-    const slower = some.filter((one) => one.confirmed && one.verdict === "slower").length;
-    return `${names.replace("\n", ` ${formatRatio(min(ratios))}× to ${formatRatio(max(ratios))}× the throughput of `)}, and is slower in ${slower} of ${counted(some.length, "cell")}.`;
-  });
-}
-
-function leaderFindings(view: View): string[] {
-  const workload = view.workloads.at(-1);
-  const bare = ["node-http", "bun-serve"];
-  return view.summary.rankings
-    .filter(
-      (ranking) =>
-        ranking.workload === workload && view.runtimes.slice(-2).includes(ranking.runtime ?? "") && !view.summary.parts,
-    )
-    .flatMap(({ runtime, metric, tiers }) => {
-      const [leaders, next] = tiers
-        .map((tier) => tier.map((setup) => view.setup(setup).app).filter((app) => !bare.includes(app)))
-        .filter((tier) => tier.length > 0);
-      const by = metric === "throughput" ? "" : ", by CPU per request";
-      return leaders && next
-        ? [
-            `On ${runtime}, ${formatList(leaders)} ${leaders.length > 1 ? "tie to lead" : "leads"} the frameworks on ${workload}${by}.`,
-          ]
-        : [];
-    });
-}
-
-function startupFindings({ summary }: View): string[] {
-  const timed = summary.startup.filter((entry) => entry.status === "ok").sort((a, b) => a.medianMs - b.medianMs);
-  const [first, last] = [timed[0], timed.at(-1)];
-  if (!first || !last) return [];
-  if (first === last) return [`${first.setup} starts in ${formatMs(first.medianMs)}.`];
-  return [
-    `Startup takes from ${formatMs(first.medianMs)} (${first.setup}) to ${formatMs(last.medianMs)} (${last.setup}).`,
-  ];
-}
-
 /** The report of `all` and of `startup`. */
 export function matrixContent(view: View): Content {
   const each = view.workloads;
   return {
-    findings: [
-      ...runtimeFindings(view),
-      ...leaderFindings(view),
-      ...layerFindings(view, "engine"),
-      ...layerFindings(view, "version"),
-      ...startupFindings(view),
-    ],
+    findings: matrixFindings(view),
     charts: [
       ...each.map((workload) => throughputChart(view, workload)),
       ...each.map((workload) => speedUpChart(view, workload)),

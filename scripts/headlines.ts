@@ -1,0 +1,48 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Comparison } from "../harness/analyse/comparisons.ts";
+import { type Summary, summarise } from "../harness/analyse/summary.ts";
+import { must } from "../harness/plan/plan.ts";
+import { machineText } from "../harness/report/content/about.ts";
+import { ratioPhrase, verdictText } from "../harness/report/content/ratios.ts";
+import { markdownRows } from "../harness/report/render/markdown.ts";
+import { readRun } from "../harness/store/run-folder.ts";
+
+export const REFERENCE: string = join(import.meta.dir, "../results/reference");
+
+export function referenceRuns(): Map<string, Summary> {
+  return new Map(
+    readdirSync(REFERENCE)
+      .sort()
+      .map((name) => [name, summarise(readRun(join(REFERENCE, name)))]),
+  );
+}
+
+const HEADLINES: [text: string, baseline: string, candidate: string, workload: string][] = [
+  ["Express 5: Node 24 over Node 18, GET", "express5:node@18", "express5:node@24", "json"],
+  ["Fastify: Node 26 over Node 20, GET", "fastify:node@20", "fastify:node@26", "json"],
+  ["NestJS over plain Express 5, Node 24, GET", "express5:node@24", "nest-express:node@24", "json"],
+  ["Hono over bare node:http, Node 24, POST", "node-http:node@24", "hono:node@24", "post"],
+  ["Hono: Bun over Node 18, POST", "hono:node@18", "hono:bun", "post"],
+];
+
+/** The README with the part between its two markers made afresh from the reference runs. */
+export function withHeadlines(readme: string, runs: Map<string, Summary>): string {
+  const all = must(runs.get("all"), "reference run of all");
+  const rows = HEADLINES.map(([text, baseline, candidate, workload]) => {
+    const isIt = (one: Comparison): boolean =>
+      one.metric === "throughput" &&
+      one.baseline === baseline &&
+      one.candidate === candidate &&
+      one.workload === workload;
+    const found = must(all.comparisons.find(isIt), text);
+    return [text, ratioPhrase(found), verdictText(found)];
+  });
+  const links = [...runs.keys()].map((name) => `[\`${name}\`](results/reference/${name}/report.md)`).join(", ");
+  const section = [
+    markdownRows({ head: ["Throughput", "Ratio (95% interval)", "Verdict"], rows }),
+    "![Speed-up of each app by runtime, on POST](results/reference/all/charts/speed-up-post.svg)",
+    `Measured on ${machineText(all.machine)}. Full reports: ${links}.`,
+  ].join("\n\n");
+  return readme.replace(/(?<=<!-- generated -->\n).*(?=<!-- end -->)/s, () => `${section}\n`);
+}
