@@ -7,6 +7,7 @@ import type { Summary } from "../harness/analyse/summary.ts";
 import { must } from "../harness/plan/plan.ts";
 import { scratchPath } from "../harness/platform/children.ts";
 import { platform } from "../harness/platform/index.ts";
+import { orElse } from "../harness/platform/linux-files.ts";
 
 export interface Driven {
   summary: Summary;
@@ -16,6 +17,9 @@ export interface Driven {
   /** The harness's own use while it takes rounds of load. */
   own: { cpuShare: number; peakBytes: number; cpus: string[] };
 }
+
+/** To start a server the harness borrows its core for an instant, so its own cores are read once a round's servers are up. */
+const LAUNCHED_MS = 9000;
 
 function ownCpuMs(pid: number): number {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11, 13) ?? [];
@@ -45,7 +49,9 @@ export async function drive(args: string[], out: string = scratchPath("run")): P
     if (!line.startsWith("Round")) continue;
     marks.push({ atMs: performance.now(), cpuMs: ownCpuMs(child.pid) });
     own.peakBytes = platform.memory([child.pid]).peakBytes;
-    own.cpus = allowedCpus(child.pid);
+    setTimeout(() => {
+      own.cpus = [...new Set([...own.cpus, ...orElse(() => allowedCpus(child.pid), [])])];
+    }, LAUNCHED_MS);
   }
   const summary: Summary = await output;
   const [first, last] = [must(marks[0], "round"), must(marks.at(-1), "round")];
