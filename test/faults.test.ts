@@ -113,6 +113,11 @@ describe("a misbehaving server gets its cause, and the sound one its figures", (
   });
 });
 
+test("a connection that is reset while a server comes up does not fail its startup", async () => {
+  const { summary } = await run(["startup", "--runtimes", "node@24 --conditions=resets-first"]);
+  expect(summary.startup).toMatchObject([{ status: "ok", runs: 20 }]);
+});
+
 test("a stale server that shares the port through reusePort is noticed", async () => {
   const portFile = join(folder(), "port");
   const entry = join(

@@ -34,15 +34,20 @@ export async function untilAnswering({
     const isLate = performance.now() > deadline;
     const origin = await listeningAt(port);
     if (origin) {
-      const ready = target.ready && (await ask(origin, target.ready, timeoutMs));
-      if (!ready || isSuccess(ready.status)) {
-        const answer = await ask(origin, first, timeoutMs);
-        if (answer.status !== UNAVAILABLE || isLate) return { origin, answer };
-      } else if (isLate) {
-        throw new Failure(
-          "bad-status",
-          `The readiness path ${target.ready?.path} still got status ${ready.status} after ${seconds}.`,
-        );
+      try {
+        const ready = target.ready && (await ask(origin, target.ready, timeoutMs));
+        if (!ready || isSuccess(ready.status)) {
+          const answer = await ask(origin, first, timeoutMs);
+          if (answer.status !== UNAVAILABLE || isLate) return { origin, answer };
+        } else if (isLate) {
+          throw new Failure(
+            "bad-status",
+            `The readiness path ${target.ready?.path} still got status ${ready.status} after ${seconds}.`,
+          );
+        }
+      } catch (error) {
+        // A server that drops a connection while it is coming up is not ready yet, and has not failed.
+        if (isLate || !(error instanceof Failure && error.code === "connection-errors")) throw error;
       }
     } else if (isLate) {
       const hint = target.fixedPort ? "" : ' An app that ignores PORT needs "port" in a config file.';
