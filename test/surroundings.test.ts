@@ -71,7 +71,9 @@ test("a user who is not root and cannot write to the checkout gets results, or t
       via,
       env: { HARNESS_LOCK: join(home, "lock"), HARNESS_CACHE: join(home, "cache"), PATH: `${home}:/usr/bin:/bin` },
     };
+    // The originals may be under root's home, where that user cannot look.
     copyFileSync(await toolPath(OHA), join(home, "oha"));
+    copyFileSync(process.execPath, join(home, "bun"));
     const args = ["calibrate", "node-http:bun", ...BRIEF];
     expect(await harness([...args, "--out", join(home, "run")], options)).toMatchObject({ status: 0 });
     expect(await harness(args, { ...options, cwd: "/usr" })).toMatchObject({

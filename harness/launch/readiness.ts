@@ -15,44 +15,46 @@ export interface Wait {
   assertAlive(): void;
 }
 
+interface Ready {
+  origin: string;
+  answer: Answer;
+}
+
 const UNAVAILABLE = 503;
 
-/** Waits until the server listens, passes its readiness path and answers `first` with anything but 503. */
-export async function untilAnswering({
-  target,
-  port,
-  first,
-  pollMs,
-  assertAlive,
-  ...wait
-}: Wait): Promise<{ origin: string; answer: Answer }> {
-  const timeoutMs = target.readyTimeoutMs ?? wait.timeoutMs;
-  const deadline = performance.now() + timeoutMs;
+/** Null while the server is not ready. On the last attempt that is a failure, which names the cause. */
+async function attempt({ target, port, first, timeoutMs }: Wait, isLast: boolean): Promise<Ready | null> {
   const seconds = `${Math.round(timeoutMs / 100) / 10} s`;
+  const origin = await listeningAt(port);
+  if (!origin) {
+    if (!isLast) return null;
+    const hint = target.fixedPort ? "" : ' An app that ignores PORT needs "port" in a config file.';
+    throw new Failure("never-listened", `The server never listened on its port, in ${seconds}.${hint}`);
+  }
+  const ready = target.ready && (await ask(origin, target.ready, timeoutMs));
+  if (ready && !isSuccess(ready.status)) {
+    if (!isLast) return null;
+    throw new Failure(
+      "bad-status",
+      `The readiness path ${target.ready?.path} still got status ${ready.status} after ${seconds}.`,
+    );
+  }
+  const answer = await ask(origin, first, timeoutMs);
+  return answer.status !== UNAVAILABLE || isLast ? { origin, answer } : null;
+}
+
+/** Waits until the server listens, passes its readiness path and answers `first` with anything but 503. */
+export async function untilAnswering(wait: Wait): Promise<Ready> {
+  const timeoutMs = wait.target.readyTimeoutMs ?? wait.timeoutMs;
+  const deadline = performance.now() + timeoutMs;
   for (;;) {
-    assertAlive();
-    const isLate = performance.now() > deadline;
-    const origin = await listeningAt(port);
-    if (origin) {
-      try {
-        const ready = target.ready && (await ask(origin, target.ready, timeoutMs));
-        if (!ready || isSuccess(ready.status)) {
-          const answer = await ask(origin, first, timeoutMs);
-          if (answer.status !== UNAVAILABLE || isLate) return { origin, answer };
-        } else if (isLate) {
-          throw new Failure(
-            "bad-status",
-            `The readiness path ${target.ready?.path} still got status ${ready.status} after ${seconds}.`,
-          );
-        }
-      } catch (error) {
-        // A server that drops a connection while it is coming up is not ready yet, and has not failed.
-        if (isLate || !(error instanceof Failure && error.code === "connection-errors")) throw error;
-      }
-    } else if (isLate) {
-      const hint = target.fixedPort ? "" : ' An app that ignores PORT needs "port" in a config file.';
-      throw new Failure("never-listened", `The server never listened on its port, in ${seconds}.${hint}`);
-    }
-    await Bun.sleep(pollMs);
+    wait.assertAlive();
+    const isLast = performance.now() > deadline;
+    const ready = await attempt({ ...wait, timeoutMs }, isLast).catch((error) => {
+      // A server that drops a connection while it is coming up is not ready yet, and has not failed.
+      if (isLast || !(error instanceof Failure && error.code === "connection-errors")) throw error;
+    });
+    if (ready) return ready;
+    await Bun.sleep(wait.pollMs);
   }
 }

@@ -50,6 +50,9 @@ export class Server {
   private readonly tree: ProcessTree;
   private readonly guard: Timer;
   private guardTicks = 0;
+  private isPaused = false;
+  /** Whether it has run since the guard last looked. A paused server neither writes nor grows. */
+  private hasRun = true;
   private peakBytes = 0;
   /** Why the guard killed it. */
   private fault: Failure | null = null;
@@ -103,6 +106,8 @@ export class Server {
   }
 
   private enforce({ memoryLimitBytes }: Bounds): void {
+    if (!this.hasRun) return;
+    this.hasRun = !this.isPaused;
     const seconds = (this.guardTicks * GUARD_MS) / 1000;
     if (this.output.trim() > LIMITS.outputBytes + seconds * LIMITS.outputBytesPerSecond) {
       this.fault ??= new Failure(
@@ -111,7 +116,7 @@ export class Server {
       );
     }
     if (++this.guardTicks % 4 === 0) {
-      this.tree.refresh();
+      this.tree.refresh(4 * GUARD_MS);
       if (this.memory().rssBytes > memoryLimitBytes) {
         this.fault ??= new Failure(
           "memory-limit",
@@ -154,15 +159,18 @@ export class Server {
 
   pause(): void {
     this.tree.signal("SIGSTOP");
+    this.isPaused = true;
   }
 
   resume(): void {
     this.tree.signal("SIGCONT");
+    this.isPaused = false;
+    this.hasRun = true;
   }
 
   /** Looks for new children first, since one that is missed would run unpaused and uncounted. */
   cpuMs(): number {
-    this.tree.refresh();
+    this.tree.refresh(GUARD_MS);
     return platform.cpuMs(this.tree.pids);
   }
 

@@ -1,5 +1,5 @@
 import type { Runtime } from "../../runtimes/identify.ts";
-import type { Setup } from "../plan/plan.ts";
+import { type Setup, USER_APP } from "../plan/plan.ts";
 import type { Redact } from "../plan/secrets.ts";
 import type { Env } from "../platform/children.ts";
 import { cleanEnv } from "../tools/command.ts";
@@ -39,4 +39,13 @@ export function builtInTarget(setup: Setup, runtime: Runtime, app: InstalledApp)
     env,
     redact: (text) => text,
   };
+}
+
+/**
+ * V8 takes a pause of seconds for idleness. It then shrinks its heap and drops compiled code, as it never does under
+ * sustained load: Express on Node 20 and 22 lost up to a third of the next window. A user's app is left as it is.
+ */
+export function forLongPauses(target: Target): Target {
+  if (target.runtime.kind !== "node" || target.setup.app === USER_APP) return target;
+  return { ...target, argv: target.argv.toSpliced(1, 0, "--no-memory-reducer") };
 }

@@ -1,15 +1,25 @@
 import { disown, own, signal } from "../platform/children.ts";
 import { platform } from "../platform/index.ts";
+import type { ProcessRow } from "../platform/platform.ts";
 
 /** Every descendant inherits this variable, which identifies one that has left both its parent and its group. */
 export const TREE_VARIABLE = "HARNESS_TREE";
 
 const GRACE_MS = 1000;
 
+let scan = { atMs: Number.NEGATIVE_INFINITY, rows: [] as ProcessRow[] };
+
+/** Listing the machine's processes is the harness's largest cost, so the trees share a recent list. */
+function processes(maxAgeMs: number): ProcessRow[] {
+  if (performance.now() - scan.atMs >= maxAgeMs) scan = { atMs: performance.now(), rows: platform.processes() };
+  return scan.rows;
+}
+
 /** A server's process and all its descendants, which are paused, counted and ended as one. */
 export class ProcessTree {
   private readonly members: Set<number>;
   private readonly strangers = new Set<number>();
+  private seenRows: ProcessRow[] = [];
 
   constructor(
     readonly root: number,
@@ -23,8 +33,10 @@ export class ProcessTree {
     return [...this.members];
   }
 
-  refresh(): void {
-    const rows = platform.processes();
+  refresh(maxAgeMs = 0): void {
+    const rows = processes(maxAgeMs);
+    if (rows === this.seenRows) return;
+    this.seenRows = rows;
     const existing = new Set(rows.map((row) => row.pid));
     for (let size = 0; size < this.members.size; ) {
       size = this.members.size;
@@ -69,12 +81,12 @@ export class ProcessTree {
   }
 
   /** Asks, then insists. Returns the processes that had to be killed. */
-  async end(): Promise<number[]> {
+  async end(graceMs = GRACE_MS): Promise<number[]> {
     this.refresh();
     this.signal("SIGTERM");
     // A paused process acts on SIGTERM only once it runs again.
     this.signal("SIGCONT");
-    const stubborn = (await this.goneWithin(GRACE_MS)) ? [] : this.alive();
+    const stubborn = (await this.goneWithin(graceMs)) ? [] : this.alive();
     // A cluster may have replaced the workers that it lost.
     this.refresh();
     for (const pid of this.alive()) signal(pid, "SIGKILL");

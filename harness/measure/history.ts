@@ -8,6 +8,8 @@ import { rateOf } from "./window.ts";
 export class History {
   private readonly out: { setup: string; workload: string | null }[];
   private readonly startupFailures: Set<string>;
+  /** The setups that are known to ignore SIGTERM. */
+  readonly stubborn: Set<string | undefined>;
   private readonly checks: Map<string, RecordOf<"check">>;
   private readonly pilots: RecordOf<"pilot">[];
 
@@ -21,6 +23,8 @@ export class History {
     this.startupFailures = new Set(
       failures.filter((failure) => failure.phase === "startup").map((failure) => failure.setup),
     );
+    const notices = recordsOf(steps, "notice").filter(({ code }) => code === "ignores-sigterm");
+    this.stubborn = new Set(notices.map(({ setup }) => setup));
     this.checks = new Map(recordsOf(steps, "check").map((check) => [cellId(check), check]));
     this.pilots = recordsOf(steps, "pilot");
   }

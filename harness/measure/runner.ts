@@ -1,6 +1,7 @@
 import { sum } from "simple-statistics";
 import { Failure } from "../errors.ts";
 import { Server } from "../launch/server.ts";
+import { forLongPauses } from "../launch/target.ts";
 import { must, type Slot, workloadsOf } from "../plan/plan.ts";
 import type { Env } from "../platform/children.ts";
 import type { RunRecord } from "../store/records.ts";
@@ -13,6 +14,11 @@ import { accept, type LiveCell, rateOf, startLoad } from "./window.ts";
 
 /** Mixed with small requests, larger ones would leave those too few to get compiled. */
 const SMALL_BODY_BYTES = 4096;
+
+/** Requests without a body share most of their code. Reading a body is code of its own, and needs more of a warm-up. */
+function warmupWeight({ workload }: LiveCell): number {
+  return workload.main.request.body ? 3 : 1;
+}
 
 /** One fresh process in a round, with its cells. It is paused whenever it is not being worked on. */
 export class Runner {
@@ -51,14 +57,15 @@ export class Runner {
     }
   }
 
-  async start(history: History, extraEnv: Env = {}): Promise<void> {
+  async start(history: History, pausesLong: boolean, extraEnv: Env = {}): Promise<void> {
     const { targets, cores, plan } = this.bench;
     const workloads = this.names.map((name) => must(this.bench.workloads.get(name), `workload ${name}`));
     const { main, env } = must(workloads[0], "workload");
+    const target = must(targets.get(this.slot.setup), "target");
     let server: Server;
     try {
       server = await Server.start(
-        must(targets.get(this.slot.setup), "target"),
+        pausesLong ? forLongPauses(target) : target,
         cores.server,
         main.request,
         { ...env, ...extraEnv },
@@ -103,7 +110,7 @@ export class Runner {
       name: cell.workload.name,
       load: startLoad(this.bench, cell, {
         until: { durationMs },
-        connections: Math.ceil(cell.connections / cells.length),
+        connections: Math.ceil((cell.connections * warmupWeight(cell)) / sum(cells.map(warmupWeight))),
       }),
     }));
     await Promise.allSettled(loads.map(({ load }) => load.report));
@@ -138,7 +145,7 @@ export async function withWarmRunners(
   extraEnv?: Env,
 ): Promise<void> {
   try {
-    for (const runner of runners) await runner.start(history, extraEnv);
+    for (const runner of runners) await runner.start(history, runners.length > 2, extraEnv);
     for (let warming = true; warming; ) {
       warming = false;
       for (const runner of runners) warming = (await runner.warmOnce()) || warming;

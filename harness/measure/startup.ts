@@ -6,13 +6,14 @@ import { untilAnswering } from "../launch/readiness.ts";
 import { checkListeners, launchSite } from "../launch/server.ts";
 import type { Target } from "../launch/target.ts";
 import { ProcessTree, TREE_VARIABLE } from "../launch/tree.ts";
-import { must } from "../plan/plan.ts";
+import { type CellKey, must } from "../plan/plan.ts";
 import type { Workload } from "../plan/workloads.ts";
 import { platform } from "../platform/index.ts";
 import type { RunRecord } from "../store/records.ts";
 import { cleanEnv } from "../tools/command.ts";
 import { timeLaunches } from "../tools/hyperfine.ts";
 import type { Bench } from "./bench.ts";
+import type { History } from "./history.ts";
 
 export const STARTUP_RUNS = 20;
 
@@ -38,6 +39,7 @@ async function timeSetup(
   target: Target,
   { main }: Workload,
   output: Output,
+  ignoresSigterm: boolean,
 ): Promise<{ timesMs: number[]; rssPeakBytes: number }> {
   const { timeoutMs, startupRounds } = bench.plan.settings;
   const { port, marker, env } = await launchSite(target, {});
@@ -75,7 +77,7 @@ async function timeSetup(
           rssPeakBytes = Math.max(rssPeakBytes, platform.memory(ending.pids).peakBytes);
         }
       } finally {
-        await ending?.end();
+        await ending?.end(ignoresSigterm ? 0 : undefined);
       }
     },
   });
@@ -84,7 +86,12 @@ async function timeSetup(
 }
 
 /** Times a few launches of one setup, from launch to its first correct response. */
-export async function measureStartup(bench: Bench, setup: string, workload: string, round: number): Promise<RunRecord> {
+export async function measureStartup(
+  bench: Bench,
+  history: History,
+  { setup, workload }: CellKey,
+  round: number,
+): Promise<RunRecord> {
   const target = must(bench.targets.get(setup), setup);
   const output = new Output();
   try {
@@ -92,7 +99,13 @@ export async function measureStartup(bench: Bench, setup: string, workload: stri
       type: "startup",
       setup,
       round,
-      ...(await timeSetup(bench, target, must(bench.workloads.get(workload), workload), output)),
+      ...(await timeSetup(
+        bench,
+        target,
+        must(bench.workloads.get(workload), workload),
+        output,
+        history.stubborn.has(setup),
+      )),
     };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

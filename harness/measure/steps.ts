@@ -121,7 +121,7 @@ export function startupSteps(plan: Plan, history: History): Step[] {
         const records: RunRecord[] = [];
         for (const { id } of orderInRound(plan.setups, round, rounds)) {
           const workload = history.startupWorkload(id);
-          if (workload) records.push(await measureStartup(bench, id, workload, round));
+          if (workload) records.push(await measureStartup(bench, history, { setup: id, workload }, round));
         }
         return records;
       },

@@ -1,4 +1,4 @@
-import { sum } from "simple-statistics";
+import { shuffle, sum } from "simple-statistics";
 import { must } from "../plan/plan.ts";
 import { platform } from "../platform/index.ts";
 import type { Window } from "../store/records.ts";
@@ -37,7 +37,8 @@ export async function takeTurns(bench: Bench, cells: LiveCell[], durationMs: num
   const cpuBefore = readCpu();
   const from = snapshot(bench.cores);
   while (sum(runners.map((runner) => runner.runningMs)) < durationMs * runners.length) {
-    for (const runner of runners) {
+    // A server runs faster after one that left the same code in the caches, so none keeps its neighbour.
+    for (const runner of runners.length > 2 ? shuffle(runners) : runners) {
       const turnStart = performance.now();
       runner.cell.server.resume();
       await Bun.sleep(TURN_MS);

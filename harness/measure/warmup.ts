@@ -2,7 +2,13 @@ const SLICE_MS = 400;
 const CAP_MS = 12_000;
 /** On one core the compiler's threads compete with the server for about this long. */
 const MIN_MS = 2400;
-const EXTRA_MS_PER_WORKLOAD = 400;
+/**
+ * V8 compiles a function after so many calls, however long they take, and a slow server's rate can look level between
+ * two bouts of compiling. A route that is too slow to get that far soon spends its time elsewhere.
+ */
+const MIN_RESPONSES = 12_000;
+const EXTRA_RESPONSES_PER_WORKLOAD = 3000;
+const WAIT_FOR_RESPONSES_MS = 4800;
 const RISE = 1.1;
 const FALL = 0.7;
 
@@ -21,6 +27,7 @@ export function hasSettled(rates: number[]): boolean {
 /** One process's warm-up, slice by slice: for a fixed time, or until its rate settles. */
 export class Warmup {
   loadMs = 0;
+  private responses = 0;
   private readonly rates: number[] = [];
   private readonly sliceMs: number;
 
@@ -43,17 +50,19 @@ export class Warmup {
       const slices = Math.ceil(this.fixedMs / Math.max(this.sliceMs, 2000));
       return this.rates.length < slices ? this.fixedMs / slices : 0;
     }
-    const isLongEnough = this.loadMs >= MIN_MS + EXTRA_MS_PER_WORKLOAD * (this.workloadCount - 1);
+    const hasServedEnough = this.responses >= MIN_RESPONSES + EXTRA_RESPONSES_PER_WORKLOAD * (this.workloadCount - 1);
+    const isLongEnough = this.loadMs >= (hasServedEnough ? MIN_MS : WAIT_FOR_RESPONSES_MS);
     return (isLongEnough && this.settled) || this.loadMs >= CAP_MS ? 0 : this.sliceMs;
   }
 
   add(sliceMs: number, rate: number): void {
     this.loadMs += sliceMs;
+    this.responses += (rate * sliceMs) / 1000;
     this.rates.push(rate);
   }
 }
 
 /** What an unfixed warm-up usually takes, for estimates. */
 export function typicalWarmupMs(workloadCount: number): number {
-  return MIN_MS + EXTRA_MS_PER_WORKLOAD * workloadCount;
+  return MIN_MS + SLICE_MS * workloadCount;
 }

@@ -58,13 +58,13 @@ export const all: Command = command(
       workloads: readWorkloads(args, undefined, quick?.workloads),
       shard: parseShard(args.one("shard")),
     });
-    const rounds = quick?.rounds ?? 5;
+    const rounds = quick?.rounds ?? 4;
     const settings = readSettings(args, {
       minRounds: rounds,
       maxRounds: rounds,
-      durationMs: quick ? 600 : 500,
+      durationMs: 600,
       // Ratios gain more from the time than latency does.
-      latencyEvery: 3,
+      latencyEvery: quick ? 3 : 2,
       startupRounds: STARTUP_ROUNDS,
     });
     return runJob({ command: "all", layout, settings }, args);
