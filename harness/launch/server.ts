@@ -1,7 +1,5 @@
 import type { Subprocess } from "bun";
-import bytes from "bytes";
 import { Failure, messageOf } from "../errors.ts";
-import { LIMITS } from "../plan/limits.ts";
 import type { Settings } from "../plan/plan.ts";
 import { type Env, endGroup, spawnOwned } from "../platform/children.ts";
 import { platform } from "../platform/index.ts";
@@ -10,6 +8,7 @@ import type { RunRecord } from "../store/records.ts";
 import { describeExit } from "../tools/command.ts";
 import type { HttpRequest } from "../tools/generator.ts";
 import { runtimeWarnings, withOutput } from "./diagnose.ts";
+import { Guard } from "./guard.ts";
 import { Output } from "./output.ts";
 import { freePort, listeningAt } from "./ports.ts";
 import { untilAnswering } from "./readiness.ts";
@@ -18,7 +17,7 @@ import { ProcessTree, TREE_VARIABLE } from "./tree.ts";
 
 export type Bounds = Pick<Settings, "timeoutMs" | "memoryLimitBytes">;
 
-const GUARD_MS = 250;
+const RESCAN_MS = 250;
 const NOISY_BYTES = 1024 * 1024;
 
 /** A port that refuses connections, the marker of the new process tree, and the environment that carries both. */
@@ -48,14 +47,7 @@ export function checkListeners(target: Target, port: number, tree: ProcessTree):
 export class Server {
   origin = "";
   private readonly tree: ProcessTree;
-  private readonly guard: Timer;
-  private guardTicks = 0;
-  private isPaused = false;
-  /** Whether it has run since the guard last looked. A paused server neither writes nor grows. */
-  private hasRun = true;
-  private peakBytes = 0;
-  /** Why the guard killed it. */
-  private fault: Failure | null = null;
+  private readonly guard: Guard;
 
   private constructor(
     readonly target: Target,
@@ -66,7 +58,7 @@ export class Server {
     bounds: Bounds,
   ) {
     this.tree = new ProcessTree(child.pid, marker);
-    this.guard = setInterval(() => this.enforce(bounds), GUARD_MS);
+    this.guard = new Guard(this.tree, output, bounds.memoryLimitBytes);
   }
 
   /** Starts a fresh process and waits until it answers `first`. */
@@ -94,7 +86,7 @@ export class Server {
         server.assertAlive();
       };
       server.origin = (
-        await untilAnswering({ target, port, first, timeoutMs: bounds.timeoutMs, pollMs: 20, assertAlive })
+        await untilAnswering({ target, port, first, timeoutMs: bounds.timeoutMs, pollMs: 40, assertAlive })
       ).origin;
       server.checkListeners();
       return server;
@@ -105,34 +97,12 @@ export class Server {
     }
   }
 
-  private enforce({ memoryLimitBytes }: Bounds): void {
-    if (!this.hasRun) return;
-    this.hasRun = !this.isPaused;
-    const seconds = (this.guardTicks * GUARD_MS) / 1000;
-    if (this.output.trim() > LIMITS.outputBytes + seconds * LIMITS.outputBytesPerSecond) {
-      this.fault ??= new Failure(
-        "output-flood",
-        `The server wrote more than ${bytes(LIMITS.outputBytes)} of output, and was stopped.`,
-      );
-    }
-    if (++this.guardTicks % 4 === 0) {
-      this.tree.refresh(4 * GUARD_MS);
-      if (this.memory().rssBytes > memoryLimitBytes) {
-        this.fault ??= new Failure(
-          "memory-limit",
-          `The server's memory grew past ${bytes(memoryLimitBytes)} (--memory-limit), and it was stopped.`,
-        );
-      }
-    }
-    if (this.fault) this.tree.signal("SIGKILL");
-  }
-
   private get hasExited(): boolean {
     return this.child.exitCode !== null || this.child.signalCode !== null;
   }
 
   assertAlive(): void {
-    if (this.fault) throw this.fault;
+    if (this.guard.fault) throw this.guard.fault;
     if (this.hasExited)
       throw new Failure("exited", `The server ${describeExit(this.child.exitCode, this.child.signalCode)}.`);
   }
@@ -151,7 +121,7 @@ export class Server {
     } catch (error) {
       cause = new Failure((error as Failure).code, messageOf(error));
       this.tree.refresh();
-      if (!this.fault && this.tree.alive().length > 0)
+      if (!this.guard.fault && this.tree.alive().length > 0)
         cause.message += " It left a child running, which may hold the port; a server must stay in the foreground.";
     }
     return withOutput(cause, this.output.text(), this.target.redact);
@@ -159,35 +129,31 @@ export class Server {
 
   pause(): void {
     this.tree.signal("SIGSTOP");
-    this.isPaused = true;
+    this.guard.pause();
   }
 
   resume(): void {
     this.tree.signal("SIGCONT");
-    this.isPaused = false;
-    this.hasRun = true;
+    this.guard.resume();
   }
 
   /** Looks for new children first, since one that is missed would run unpaused and uncounted. */
   cpuMs(): number {
-    this.tree.refresh(GUARD_MS);
+    this.tree.refresh(RESCAN_MS);
     return platform.cpuMs(this.tree.pids);
   }
 
   memory(): Memory {
-    const { rssBytes, peakBytes } = platform.memory(this.tree.pids);
-    this.peakBytes = Math.max(this.peakBytes, peakBytes);
-    return { rssBytes, peakBytes: this.peakBytes };
+    return this.tree.memory();
   }
 
   resetPeakMemory(): void {
-    platform.resetPeakMemory(this.tree.pids);
-    this.peakBytes = 0;
+    this.tree.resetPeakMemory();
   }
 
   /** Ends the whole tree, and returns what was worth noting about it. */
   async stop(): Promise<RunRecord[]> {
-    clearInterval(this.guard);
+    this.guard.release();
     const stubborn = await this.tree.end();
     endGroup(this.child.pid);
     const setup = this.target.setup.id;

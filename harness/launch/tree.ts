@@ -1,6 +1,6 @@
 import { disown, own, signal } from "../platform/children.ts";
 import { platform } from "../platform/index.ts";
-import type { ProcessRow } from "../platform/platform.ts";
+import type { Memory, ProcessRow } from "../platform/platform.ts";
 
 /** Every descendant inherits this variable, which identifies one that has left both its parent and its group. */
 export const TREE_VARIABLE = "HARNESS_TREE";
@@ -19,6 +19,7 @@ function processes(maxAgeMs: number): ProcessRow[] {
 export class ProcessTree {
   private readonly members: Set<number>;
   private readonly strangers = new Set<number>();
+  private peakBytes = 0;
   private seenRows: ProcessRow[] = [];
 
   constructor(
@@ -65,6 +66,18 @@ export class ProcessTree {
 
   signal(name: NodeJS.Signals): void {
     for (const pid of this.members) signal(pid, name);
+  }
+
+  /** The peak is the highest that any reading has seen, since a member that exits takes its own with it. */
+  memory(): Memory {
+    const { rssBytes, peakBytes } = platform.memory(this.pids);
+    this.peakBytes = Math.max(this.peakBytes, peakBytes);
+    return { rssBytes, peakBytes: this.peakBytes };
+  }
+
+  resetPeakMemory(): void {
+    platform.resetPeakMemory(this.pids);
+    this.peakBytes = 0;
   }
 
   alive(): number[] {

@@ -26,6 +26,17 @@ test("a warm-up that never settles ends at its cap, and a fixed one takes just i
   expect(run(new Warmup(0, 1, 40))).toEqual([0, null]);
 });
 
+test.each([
+  [20_000, 1, 2400],
+  [4000, 1, 3200],
+  [4000, 3, 4800],
+  [20, 1, 4800],
+])("at a level %d responses a second on %d workloads, a warm-up takes %d ms", (rate, workloads, expected) => {
+  const warmup = new Warmup(null, workloads, 40);
+  while (warmup.nextSliceMs() > 0) warmup.add(warmup.nextSliceMs(), rate);
+  expect(warmup.loadMs).toBe(expected);
+});
+
 test("a ten-minute load is windows of ten seconds", () => {
   expect(splitIntoWindows(600_000)).toEqual(Array(60).fill(10_000));
 });

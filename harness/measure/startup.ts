@@ -74,7 +74,7 @@ async function timeSetup(
       try {
         if (ending && wasUp) {
           checkListeners(target, port, ending);
-          rssPeakBytes = Math.max(rssPeakBytes, platform.memory(ending.pids).peakBytes);
+          rssPeakBytes = Math.max(rssPeakBytes, ending.memory().peakBytes);
         }
       } finally {
         await ending?.end(ignoresSigterm ? 0 : undefined);

@@ -1,4 +1,6 @@
 const SLICE_MS = 400;
+/** No server has settled this early, and each slice costs the start of a generator. */
+const FIRST_SLICE_MS = 1200;
 const CAP_MS = 12_000;
 /** On one core the compiler's threads compete with the server for about this long. */
 const MIN_MS = 2400;
@@ -52,7 +54,9 @@ export class Warmup {
     }
     const hasServedEnough = this.responses >= MIN_RESPONSES + EXTRA_RESPONSES_PER_WORKLOAD * (this.workloadCount - 1);
     const isLongEnough = this.loadMs >= (hasServedEnough ? MIN_MS : WAIT_FOR_RESPONSES_MS);
-    return (isLongEnough && this.settled) || this.loadMs >= CAP_MS ? 0 : this.sliceMs;
+    return (isLongEnough && this.settled) || this.loadMs >= CAP_MS
+      ? 0
+      : Math.max(this.sliceMs, FIRST_SLICE_MS - this.loadMs);
   }
 
   add(sliceMs: number, rate: number): void {

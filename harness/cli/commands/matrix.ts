@@ -62,7 +62,7 @@ export const all: Command = command(
     const settings = readSettings(args, {
       minRounds: rounds,
       maxRounds: rounds,
-      durationMs: 600,
+      durationMs: quick ? 600 : 550,
       // Ratios gain more from the time than latency does.
       latencyEvery: quick ? 3 : 2,
       startupRounds: STARTUP_ROUNDS,
