@@ -24,10 +24,10 @@ export class Guard {
     private readonly output: Output,
     private readonly memoryLimitBytes: number,
   ) {
-    guards.add(this);
-    timer ??= setInterval(() => {
+    if (guards.add(this).size > 1) return;
+    timer = setInterval(() => {
       for (const guard of guards) guard.tick();
-    }, TICK_MS).unref();
+    }, TICK_MS);
   }
 
   private tick(): void {
@@ -63,5 +63,6 @@ export class Guard {
 
   release(): void {
     guards.delete(this);
+    if (guards.size === 0) clearInterval(timer);
   }
 }

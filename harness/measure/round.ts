@@ -1,4 +1,4 @@
-import { must, type Schedule, type Slot } from "../plan/plan.ts";
+import { type CellKey, must, type Schedule, type Slot } from "../plan/plan.ts";
 import type { RunRecord, SoloWindow, Window } from "../store/records.ts";
 import type { Bench } from "./bench.ts";
 import type { History } from "./history.ts";
@@ -95,46 +95,58 @@ function heatsOf(slots: Slot[]): number[] {
   return [...(slots[0]?.heats.keys() ?? [])];
 }
 
+function loadRecord(entry: Entry, cell: LiveCell, { step, round, schedule }: Round, heat: number): RunRecord {
+  const { runner, workload, windows, alone, warmBytes } = entry;
+  return {
+    type: "load",
+    setup: runner.slot.setup,
+    workload,
+    round,
+    heat: schedule === "turns" ? `${step}/${heat}` : null,
+    schedule,
+    connections: cell.connections,
+    warmup: { loadMs: runner.warmup.loadMs, settled: runner.warmup.settled },
+    windows,
+    alone,
+    rss: { idleBytes: runner.idleBytes, warmBytes, peakBytes: cell.server.memory().peakBytes },
+  };
+}
+
 /** Measures each cell of some slots once, from fresh processes. */
-export async function measureRound(
-  bench: Bench,
-  history: History,
-  { step, round, schedule, slots }: Round,
-): Promise<RunRecord[]> {
+export async function measureRound(bench: Bench, history: History, planned: Round): Promise<RunRecord[]> {
+  const { round, schedule, slots } = planned;
   const records: RunRecord[] = [];
   const runners = slots.map((slot) => new Runner(bench, slot, records));
+  const forEach = async (
+    entries: Entry[],
+    take: (entry: Entry, cell: LiveCell, key: CellKey & { round: number }) => Promise<RunRecord>,
+  ): Promise<void> => {
+    for (const entry of entries) {
+      const key = { setup: entry.runner.slot.setup, workload: entry.workload, round };
+      await entry.runner.with(entry.workload, async (cell) => records.push(await take(entry, cell, key)));
+    }
+  };
   await withWarmRunners(runners, history, async () => {
+    const measured: Entry[] = [];
     for (const heat of heatsOf(slots)) {
       const entries = await entriesOf(bench, runners, heat);
       await (schedule === "turns" ? runInTurns(bench, entries, round) : runSolo(bench, entries));
-      for (const entry of entries) {
-        const { runner, workload, windows, alone, warmBytes } = entry;
-        const key = { setup: runner.slot.setup, workload, round };
-        await runner.with(workload, async (cell) => {
-          cell.server.checkListeners();
-          records.push({
-            type: "load",
-            ...key,
-            heat: schedule === "turns" ? `${step}/${heat}` : null,
-            schedule,
-            connections: cell.connections,
-            warmup: { loadMs: runner.warmup.loadMs, settled: runner.warmup.settled },
-            windows,
-            alone,
-            rss: { idleBytes: runner.idleBytes, warmBytes, peakBytes: cell.server.memory().peakBytes },
-          });
-          if (!bench.plan.settings.trafficTests) return;
-          const ratePerSecond = history.equalRate(key);
-          records.push({ type: "paced", ...key, ratePerSecond, window: await loadPaced(bench, cell, ratePerSecond) });
-          records.push({
-            type: "connect",
-            ...key,
-            burst: BURST,
-            latency: await connectUnderLoad(bench, cell, paceOf(entry, cell)),
-          });
-        });
-      }
+      await forEach(entries, async (entry, cell) => {
+        cell.server.checkListeners();
+        return loadRecord(entry, cell, planned, heat);
+      });
+      measured.push(...entries);
     }
+    if (!bench.plan.settings.trafficTests) return;
+    // Each new kind of traffic can undo compiled code, at the cost of the next window. Closing connections does so most.
+    await forEach(measured, async (_, cell, key) => {
+      const ratePerSecond = history.equalRate(key);
+      return { type: "paced", ...key, ratePerSecond, window: await loadPaced(bench, cell, ratePerSecond) };
+    });
+    await forEach(measured, async (entry, cell, key) => {
+      const latency = await connectUnderLoad(bench, cell, paceOf(entry, cell));
+      return { type: "connect", ...key, burst: BURST, latency };
+    });
   });
   return records;
 }

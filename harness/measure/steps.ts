@@ -21,7 +21,7 @@ export interface Step {
 }
 
 /** Typical costs on two cores, beyond the load itself. */
-const LAUNCH_MS = 330;
+const LAUNCH_MS = 500;
 const WARMUP_OVERHEAD = 1.12;
 const WINDOW_OVERHEAD_MS = 70;
 const RAMP_MS = 300;

@@ -68,5 +68,5 @@ export class Warmup {
 
 /** What an unfixed warm-up usually takes, for estimates. */
 export function typicalWarmupMs(workloadCount: number): number {
-  return MIN_MS + SLICE_MS * workloadCount;
+  return MIN_MS + SLICE_MS * (workloadCount + 1);
 }
