@@ -7,6 +7,7 @@ import type { Summary } from "../harness/analyse/summary.ts";
 import { must } from "../harness/plan/plan.ts";
 import { scratchPath } from "../harness/platform/children.ts";
 import { platform } from "../harness/platform/index.ts";
+import { statFields } from "../harness/platform/linux.ts";
 import { orElse } from "../harness/platform/linux-files.ts";
 
 export interface Driven {
@@ -22,7 +23,7 @@ export interface Driven {
 const LAUNCHED_MS = 9000;
 
 function ownCpuMs(pid: number): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11, 13) ?? [];
+  const [user, system] = statFields(pid).slice(11, 13);
   return (Number(user) + Number(system)) * 10;
 }
 

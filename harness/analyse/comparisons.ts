@@ -235,11 +235,10 @@ export function compare(
 
 /** For each pair, throughput, or CPU per request where the generator capped a rate. */
 export function deciding(comparisons: Comparison[]): Comparison[] {
-  const keyOf = (one: Comparison): string => [one.kind, one.baselineId, one.candidateId, one.workload].join("\n");
-  const cpu = new Map(comparisons.filter((one) => one.metric === "cpuPerRequest").map((one) => [keyOf(one), one]));
+  const byKey = new Map(comparisons.map((one) => [comparisonKey(one), one]));
   return comparisons
     .filter((one) => one.metric === "throughput")
-    .map((one) => (one.bound ? (cpu.get(keyOf(one)) ?? one) : one));
+    .map((one) => (one.bound ? (byKey.get(comparisonKey({ ...one, metric: "cpuPerRequest" })) ?? one) : one));
 }
 
 /** The same for the same ratio in any run. */

@@ -42,7 +42,7 @@ function physicalCores(): number[][] | null {
 }
 
 /** The fields of /proc/PID/stat after the command name, which may itself hold spaces and brackets. */
-function statFields(pid: number): string[] {
+export function statFields(pid: number): string[] {
   const stat = readKernelFile(`/proc/${pid}/stat`);
   return stat ? stat.slice(stat.lastIndexOf(")") + 2).split(" ") : [];
 }

@@ -103,7 +103,7 @@ export function method({ cells, startup, settings }: Summary): string[] {
   const paragraphs: [boolean, string][] = [
     [
       schedules.has("turns"),
-      "In each round, fresh servers are warmed up and then given the same core in turns of 20 ms, each with its own generator, so that the machine's drift falls on all alike. Latency comes from a separate window in which each runs alone.",
+      "In each round, fresh servers are warmed up and then given the same core in turns of 20 ms, each with its own generator, so that the machine's drift falls on all alike. Latency comes from a separate window in which each runs alone. Where more than two take turns, built-in apps on Node get --no-memory-reducer, since V8 would take their pauses for idleness.",
     ],
     [
       schedules.has("solo"),

@@ -34,7 +34,7 @@ export function throughputChart(view: View, workload: string): Chart {
     name: `throughput-${workload}`,
     title: `Throughput: ${workload}`,
     howToRead:
-      "Longer is better. A bar is the median of the rounds, and its line their range. A dashed bar is a floor: the generator was the limit.",
+      "Longer is better. A bar is the median of the rounds, and its line their range. A dashed bar is a floor: the generator was the limit. Rates move with the machine, so judge a difference by its ratio.",
     scale: "amount",
     axis: "requests a second",
     groups: grouped(cellsOf(view, workload), (cell) =>

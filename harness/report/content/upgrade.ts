@@ -69,7 +69,7 @@ function changesTable(view: View, app: string, workload: string): Table {
   const missed = pacedCells.flatMap((one) => (one.status === "ok" ? [] : [` ${one.setup}: ${one.reason}`]));
   return {
     title: `${app}, ${workload}`,
-    note: `Ratios are over ${view.runtimes[0]}, paired by round; above 1× is better only for requests a second. ${RATIO_KEY}${missed.join("")}`,
+    note: `Figures are medians of the rounds, with the range of the rate. Ratios are over ${view.runtimes[0]}, paired by round; above 1× is better only for requests a second. ${RATIO_KEY}${missed.join("")}`,
     head: ["Measure", ...view.runtimes.flatMap((runtime, at) => (at === 0 ? [runtime] : [runtime, "ratio"]))],
     rows: [
       row("Requests a second", "throughput", (setup) => view.rate(view.cell({ setup, workload }))),
