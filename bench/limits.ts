@@ -26,7 +26,11 @@ async function attempt(label: string, args: string[]): Promise<void> {
     peakBytes = Math.max(peakBytes, tree.memory().rssBytes);
     if (peakBytes > CAP.bytes || seconds() > CAP.seconds) child.kill("SIGKILL");
   }, 50);
-  const [stdout, stderr] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  const [stdout, stderr] = await Promise.all([
+    new Response(child.stdout).text(),
+    new Response(child.stderr).text(),
+    child.exited,
+  ]);
   clearInterval(watch);
   const cost = `${seconds().toFixed(1)} s, ${Math.round(peakBytes / 2 ** 20)} MiB`;
   await tree.end();

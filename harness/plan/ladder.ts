@@ -88,7 +88,8 @@ export function ladderLayout(ladder: Ladder): Layout {
   const posts = bodies(ladder);
   const first = must(posts[0], "body");
   const rungWorkloads = [...posts, ...chooseWorkloads(["json"], WORKLOADS)];
-  const heats = rungWorkloads.map((workload) => workload.name);
+  // Large bodies leave a process with another heap and other compiled code, so the control comes before them.
+  const heats = [first.name, "json", ...posts.slice(1).map((workload) => workload.name)];
 
   const groups = chunks(setups, MAX_GROUP - 1).map((members): Slot[] => [
     {
