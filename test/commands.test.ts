@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cacheRoot } from "../harness/tools/cache.ts";
-import { BRIEF, codesOf, harness, measured, nodePath, SERVER } from "./support.ts";
+import { BRIEF, codesOf, folder, harness, measured, nodePath, SERVER } from "./support.ts";
 
 test("all measures real servers, goes on past what cannot run, and can be rebuilt from its samples", async () => {
   const { summary, status, out } = await measured([
@@ -170,4 +170,23 @@ test("adapter splits the gap, and a rung that rejects a size fails", async () =>
       metric: "throughput",
     }),
   );
+});
+
+test("V8's memory reducer is off only for a built-in app in a group of more than two", async () => {
+  const log = join(folder(), "flags");
+  const server = `require("node:fs").appendFileSync(${JSON.stringify(log)}, process.execArgv + "\\n");
+require(${JSON.stringify(SERVER)});`;
+  const entry = join(folder({ "server.cjs": server }), "server.cjs");
+  const HARNESS_APPS = folder({
+    "told/server.ts": `import { createRequire } from "node:module";\ncreateRequire(import.meta.url)(${JSON.stringify(entry)});`,
+    "told/package.json": '{ "harness": { "description": "", "onBun": "node:http" } }',
+  });
+  const launchesWithIt = async (...args) => {
+    await measured(["compare", ...args, "--workloads", "json", ...BRIEF], { env: { HARNESS_APPS } });
+    const launches = readFileSync(log, "utf8").split("\n");
+    rmSync(log);
+    return launches.filter((flags) => flags.includes("--no-memory-reducer")).length;
+  };
+  expect(await launchesWithIt("told:node@22", "told:node@24")).toBe(0);
+  expect(await launchesWithIt("told:node@22", "told:node@24", "app:node@24", "--entry", entry)).toBe(2);
 });

@@ -38,7 +38,7 @@ export function fakeRun({ command = "compare", layout, rounds = 5, settings = {}
       ...key,
       heat: `round/${key.round}/${group}/${heat}`,
       schedule: "turns",
-      connections: 64,
+      connections: all.connections,
       warmup: { loadMs: 2400, settled: true },
       windows: [window],
       alone,

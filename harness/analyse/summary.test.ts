@@ -6,6 +6,7 @@ import { ladderLayout } from "../plan/ladder.ts";
 import { matrixLayout, upgradeLayout } from "../plan/matrix.ts";
 import { parseApp, parseRuntimeChoice } from "../plan/setups.ts";
 import { WORKLOADS } from "../plan/workloads.ts";
+import { reportOf } from "../report/content/index.ts";
 import { diff } from "./diff.ts";
 import { merge } from "./merge.ts";
 import { summarise } from "./summary.ts";
@@ -143,6 +144,30 @@ test("the adapter's parts add up to the gap, and its line is found through drift
   expect([gap, ...byLayer, ...bySwap].map(({ us }) => Math.round(us))).toEqual([50, 33, 12, 5, 30, 20]);
   const { fit } = lines.find(({ setup }) => setup === "hono:bun");
   expect([fit.fixed.us, fit.perKiB.us].map(Math.round)).toEqual([20, 8]);
+});
+
+test("a step that could be zero is not told as a figure or a share", () => {
+  const [nodes, buns] = ["24", "bun"].map((name) => [parseRuntimeChoice(name)]);
+  const layout = ladderLayout({ nodes, buns, sizes: [907], paths: [], packages: [] });
+  const sample = ({ setup, round }) => ({
+    rps: setup.endsWith("bun") ? 30_000 : 10_000 + (setup.startsWith("fetch") ? [-500, 400][round % 2] : 0),
+  });
+  const [adapter, gap] = reportOf(summarise(fakeRun({ command: "adapter", layout, sample }))).findings;
+  expect(adapter).toContain("adds to a POST of 907 B is an amount too small to tell from zero (-");
+  expect(gap).toMatch(/the runtime is 66.7 µs \(.*?\) or 100%, the adapter an amount too small [^%]*, and Hono/);
+});
+
+test.each([
+  [64, []],
+  [4096, ["hono:node@24"]],
+])("with %d connections, those flagged for accepting too few are %j", (connections, expected) => {
+  const run = fakeRun({
+    layout: layoutOf("hono:node@18", "hono:node@24", "hono:bun"),
+    settings: { connections, connectionsFixed: true },
+    sample: () => ({ rps: 30_000 }),
+  });
+  const flagged = summarise(run).cells.filter((cell) => codesOf(cell).includes("slow-accept"));
+  expect(flagged.map(({ setup }) => setup)).toEqual(expected);
 });
 
 test("diff does not pass off a faster machine as a speed-up, and finds a ratio that moved", () => {

@@ -1,7 +1,7 @@
 import { median } from "simple-statistics";
 import { History } from "../measure/history.ts";
 import type { Limit } from "../measure/limit.ts";
-import { must, USER_APP } from "../plan/plan.ts";
+import { must, setupOf, USER_APP } from "../plan/plan.ts";
 import { distinct } from "../plan/setups.ts";
 import type { Machine } from "../store/environment.ts";
 import { type RecordOf, recordsOf } from "../store/records.ts";
@@ -38,7 +38,16 @@ function present(candidates: [code: string, message: string | null | false][]): 
   return candidates.flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
 
-export function cellWarnings({ plan, environment }: Run, samples: LoadSample[], limit: Limit): Warning[] {
+/** A busy Node 20 or later accepts one connection for each turn of its loop, so n of them take n² / 2 responses. */
+function leftMostUnaccepted({ plan, environment }: Run, { setup, connections, windows }: LoadSample): boolean {
+  const runtime = environment.runtimes[setupOf(plan, setup).runtimeSpec];
+  const acceptsSlowly = runtime?.kind === "node" && Number.parseInt(runtime.version, 10) >= 20;
+  return acceptsSlowly && windows.some(({ responses }) => Math.sqrt(2 * responses) < connections / 2);
+}
+
+export function cellWarnings(run: Run, samples: LoadSample[], limit: Limit): Warning[] {
+  const { plan, environment } = run;
+
   const { connections, schedule } = must(samples[0], "sample");
   const unsettled = roundsWhere(samples, (sample) => sample.warmup.settled === false);
   const disturbed = roundsWhere(samples, hadOtherLoad);
@@ -82,6 +91,13 @@ export function cellWarnings({ plan, environment }: Run, samples: LoadSample[], 
       "fewer-connections",
       connections < plan.settings.connections &&
         `Measured with ${connections} connections, since requests are slow or large. --connections overrides that.`,
+    ],
+    [
+      "slow-accept",
+      plan.settings.connectionsFixed &&
+        limit !== "waiting" &&
+        samples.some((sample) => leftMostUnaccepted(run, sample)) &&
+        `A busy Node 20 or later accepts connections so slowly that most of the ${connections} were probably still waiting when a window ended. The rate is that of fewer.`,
     ],
     [
       "coarse-cpu",

@@ -5,8 +5,10 @@ import published from "../../config.schema.json";
 import { folder } from "../../test/support.ts";
 import { configJsonSchema } from "./config-schema.ts";
 import { orderInRound } from "./groups.ts";
+import { ladderLayout } from "./ladder.ts";
 import { duration, size } from "./quantities.ts";
 import { redactor } from "./secrets.ts";
+import { parseRuntimeChoice } from "./setups.ts";
 import { loadUserApp } from "./user-app.ts";
 import { projectRuntime } from "./version-file.ts";
 import { builtInWorkload, payloadOfSize, WORKLOADS } from "./workloads.ts";
@@ -18,6 +20,11 @@ test("the post body is 907 bytes, and a body of any size is exact", async () => 
     expect([text.length, JSON.parse(text).items.length]).toEqual([bytes, count]);
   });
   await fc.assert(property, { seed: 1 });
+});
+
+test("the adapter's control comes before any large body", () => {
+  const { groups } = ladderLayout({ nodes: [parseRuntimeChoice("24")], buns: [], sizes: [907, 16384], packages: [] });
+  expect(groups[0][1].heats).toEqual(["post", "json", "post-16k"]);
 });
 
 test("the order changes from round to round", () => {

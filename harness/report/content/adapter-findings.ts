@@ -11,8 +11,14 @@ export function costInterval({ low, high }: Cost): string | undefined {
   return low === null || high === null ? undefined : `${formatNumber(low)} to ${formatNumber(high)}`;
 }
 
+export function couldBeZero({ low, high }: Cost): boolean {
+  return low !== null && high !== null && low <= 0 && high >= 0;
+}
+
 function costPhrase(cost: Cost): string {
   const interval = costInterval(cost);
+  if (couldBeZero(cost)) return `an amount too small to tell from zero (${interval} µs)`;
+
   return `${formatNumber(cost.us)} µs (${interval ?? "unsure"})`;
 }
 
@@ -26,7 +32,8 @@ function splitSentences(view: View, split: Split): string[] {
     lead?.baselineId === split.node && lead.bound !== "unknown" ? `, for ${ratioPhrase(lead)} the throughput` : "";
   const part = (list: Split["byLayer"], name: string): string | undefined => {
     const found = list.find((one) => one.part === name);
-    return found && `${costPhrase(found)}${shareOf(found, split) && ` or ${shareOf(found, split)}`}`;
+    const share = found && !couldBeZero(found) && shareOf(found, split);
+    return found && `${costPhrase(found)}${share ? ` or ${share}` : ""}`;
   };
   const layers =
     split.byLayer.length > 0
@@ -38,10 +45,7 @@ function splitSentences(view: View, split: Split): string[] {
           `Running the same code on Bun, adapter and all, saves ${part(split.bySwap, "same-code")} of that gap; moving on to Bun.serve saves the rest.`,
         ]
       : [];
-  return [
-    `${split.bun} needs ${costPhrase(split.gap)} less CPU a request than ${split.node}${rate}.${layers}`,
-    ...swap,
-  ];
+  return [`Over ${split.node}, ${split.bun} saves ${costPhrase(split.gap)} of CPU a request${rate}.${layers}`, ...swap];
 }
 
 function pathSentences(view: View, body: string): string[] {
@@ -77,7 +81,7 @@ export function adapterFindings(view: View, analysis: AdapterAnalysis): string[]
       (cost) => cost.setup === `hono:${view.setup(step.to).runtime}` && cost.workload === body.name,
     );
     const whole = hono ? `, of the ${formatNumber(hono.us)} µs that Hono needs in all` : "";
-    return `On ${view.setup(step.to).runtime}, the adapter adds ${costPhrase(step)} of CPU to a POST of ${formatSize(body.bodyBytes)}${whole}.${onGet ? ` On GET it adds ${costPhrase(onGet)}.` : ""}`;
+    return `On ${view.setup(step.to).runtime}, the CPU that the adapter adds to a POST of ${formatSize(body.bodyBytes)} is ${costPhrase(step)}${whole}.${onGet ? ` On GET it adds ${costPhrase(onGet)}.` : ""}`;
   });
   const versionOne = stepsTo("hono-adapter-v1", body.name).map(
     (step) => `On ${view.setup(step.to).runtime}, adapter 1 adds ${costPhrase(step)} over adapter 2.`,

@@ -2,7 +2,7 @@ import type { AdapterAnalysis, Cost, PartName } from "../../analyse/adapter.ts";
 import { type CellKey, cellId } from "../../plan/plan.ts";
 import { formatNumber, formatSize } from "../format.ts";
 import type { Chart, Content, Entry, Point, Table } from "../model.ts";
-import { adapterFindings, costInterval, shareOf } from "./adapter-findings.ts";
+import { adapterFindings, costInterval, couldBeZero, shareOf } from "./adapter-findings.ts";
 import { RATIO_READING } from "./charts.ts";
 import { RATIO_KEY, ratioEntry, ratioPoint } from "./ratios.ts";
 import { pointOf, type View } from "./view.ts";
@@ -19,7 +19,7 @@ const SCALE_NOTE = "CPU µs a request at the run's typical machine speed, with 9
 
 function costEntry(cost: Cost | undefined, share = ""): Entry {
   if (!cost) return { text: "" };
-  const isUnsure = cost.low === null || cost.high === null || (cost.low < 0 && cost.high > 0);
+  const isUnsure = cost.low === null || couldBeZero(cost);
   return {
     text: `${formatNumber(cost.us)}${isUnsure ? " ?" : ""}${share && ` (${share})`}`,
     detail: costInterval(cost),
