@@ -18,31 +18,32 @@ export function referenceRuns(): Map<string, Summary> {
   );
 }
 
-const HEADLINES: [text: string, baseline: string, candidate: string, workload: string][] = [
-  ["Express 5: Node 24 over Node 18, GET", "express5:node@18", "express5:node@24", "json"],
-  ["Fastify: Node 26 over Node 20, GET", "fastify:node@20", "fastify:node@26", "json"],
-  ["NestJS over plain Express 5, Node 24, GET", "express5:node@24", "nest-express:node@24", "json"],
-  ["Hono over bare node:http, Node 24, POST", "node-http:node@24", "hono:node@24", "post"],
-  ["Hono: Bun over Node 18, POST", "hono:node@18", "hono:bun", "post"],
+const HEADLINES: [text: string, run: string, baseline: string, candidate: string, workload: string][] = [
+  ["Express 5: Node 24 over Node 18, GET", "all", "express5:node@18", "express5:node@24", "json"],
+  ["Fastify: Node 26 over Node 20, GET", "all", "fastify:node@20", "fastify:node@26", "json"],
+  ["NestJS over plain Express 5, Node 24, GET", "all", "express5:node@24", "nest-express:node@24", "json"],
+  ["Hono on Bun.serve over Hono on Node 24, POST", "adapter", "hono:node@24", "hono:bun", "post"],
+  ["Hono's adapter 1 over adapter 2, Node 24, POST", "adapter", "hono:node@24", "hono-adapter-v1:node@24", "post"],
+  ["Hono with bodyLimit over without, Node 24", "adapter", "hono:node@24", "hono:node@24", "post-body-limit"],
 ];
 
 /** The README with the part between its two markers made afresh from the reference runs. */
 export function withHeadlines(readme: string, runs: Map<string, Summary>): string {
-  const all = must(runs.get("all"), "reference run of all");
-  const rows = HEADLINES.map(([text, baseline, candidate, workload]) => {
+  const named = (run: string): Summary => must(runs.get(run), `reference run of ${run}`);
+  const rows = HEADLINES.map(([text, run, baseline, candidate, workload]) => {
     const isIt = (one: Comparison): boolean =>
       one.metric === "throughput" &&
       one.baseline === baseline &&
       one.candidate === candidate &&
       one.workload === workload;
-    const found = must(all.comparisons.find(isIt), text);
+    const found = must(named(run).comparisons.find(isIt), text);
     return [text, ratioPhrase(found), verdictText(found)];
   });
   const links = [...runs.keys()].map((name) => `[\`${name}\`](results/reference/${name}/report.md)`).join(", ");
   const section = [
     markdownRows({ head: ["Throughput", "Ratio (95% interval)", "Verdict"], rows }),
     "![Speed-up of each app by runtime, on POST](results/reference/all/charts/speed-up-post.svg)",
-    `Measured on ${machineText(all.machine)}. Full reports: ${links}.`,
+    `Measured on ${machineText(named("all").machine)}. Full reports: ${links}.`,
   ].join("\n\n");
   return readme.replace(/(?<=<!-- generated -->\n).*(?=<!-- end -->)/s, () => `${section}\n`);
 }

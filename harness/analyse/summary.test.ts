@@ -154,7 +154,7 @@ test("a step that could be zero is not told as a figure or a share", () => {
   });
   const [adapter, gap] = reportOf(summarise(fakeRun({ command: "adapter", layout, sample }))).findings;
   expect(adapter).toContain("adds to a POST of 907 B is an amount too small to tell from zero (-");
-  expect(gap).toMatch(/the runtime is 66.7 µs \(.*?\) or 100%, the adapter an amount too small [^%]*, and Hono/);
+  expect(gap).toMatch(/the runtime is 67 µs \(.*?\) or 100%, the adapter an amount too small [^%]*, and Hono/);
 });
 
 test.each([
