@@ -88,7 +88,7 @@ describe("in Chromium", () => {
       "To repeat this run",
     ]);
     expect(await page.locator("script, img").count()).toBe(0);
-    expect(await page.locator("figcaption h3").first().textContent()).toBe(`Throughput: ${NAME}`);
+    expect(await page.locator("figcaption h3").first().textContent()).toBe(`Speed-up by runtime: ${NAME}`);
   });
 
   test("failed, unsure and capped cells differ from sound ones without colour", async () => {

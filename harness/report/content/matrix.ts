@@ -159,8 +159,9 @@ export function matrixContent(view: View): Content {
   return {
     findings: matrixFindings(view),
     charts: [
-      ...each.map((workload) => throughputChart(view, workload)),
+      // Ratios first: each runtime's rates are taken at other moments, and keep the machine's drift.
       ...each.map((workload) => speedUpChart(view, workload)),
+      ...each.map((workload) => throughputChart(view, workload)),
       ...each.map((workload) => latencyChart(view, workload)),
       startupChart(view),
       ...each.slice(-1).map((workload) => memoryChart(view, workload)),
