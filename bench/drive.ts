@@ -4,11 +4,25 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Comparison, deciding } from "../harness/analyse/comparisons.ts";
 import type { Summary } from "../harness/analyse/summary.ts";
+import { unknownChoice } from "../harness/errors.ts";
 import { must } from "../harness/plan/plan.ts";
 import { scratchPath } from "../harness/platform/children.ts";
 import { platform } from "../harness/platform/index.ts";
 import { statFields } from "../harness/platform/linux.ts";
 import { orElse } from "../harness/platform/linux-files.ts";
+
+export const HARNESS: string[] = [process.execPath, join(import.meta.dir, "../harness/index.ts")];
+
+/** Runs the named parts of a benchmark script, or all of them, and ends the script. */
+export async function runParts(parts: Record<string, () => Promise<void>>, names: string[]): Promise<never> {
+  const unknown = names.find((name) => !parts[name]);
+  if (unknown) throw unknownChoice("part", unknown, Object.keys(parts));
+  for (const name of names.length > 0 ? names : Object.keys(parts)) {
+    console.log(`\n# ${name}`);
+    await parts[name]?.();
+  }
+  process.exit(0);
+}
 
 export interface Driven {
   summary: Summary;
@@ -36,10 +50,7 @@ function allowedCpus(pid: number): string[] {
 
 /** Runs the real command line, and watches the harness's process from outside. */
 export async function drive(args: string[], out: string = scratchPath("run")): Promise<Driven> {
-  const child = Bun.spawn(
-    [process.execPath, join(import.meta.dir, "../harness/index.ts"), ...args, "--json", "--out", out],
-    { stderr: "pipe" },
-  );
+  const child = Bun.spawn([...HARNESS, ...args, "--json", "--out", out], { stderr: "pipe" });
   const output = new Response(child.stdout).json();
   const marks: { atMs: number; cpuMs: number }[] = [];
   const own: Driven["own"] = { cpuShare: 0, peakBytes: 0, cpus: [] };

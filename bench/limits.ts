@@ -2,15 +2,14 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Summary } from "../harness/analyse/summary.ts";
-import { unknownChoice } from "../harness/errors.ts";
 import { ProcessTree } from "../harness/launch/tree.ts";
 import { LIMITS } from "../harness/plan/limits.ts";
 import { scratchPath, spawnOwned } from "../harness/platform/children.ts";
 import type { StoredStep } from "../harness/store/records.ts";
 import { readRun } from "../harness/store/run-folder.ts";
+import { HARNESS, runParts } from "./drive.ts";
 
 const CAP = { bytes: 3 * 2 ** 30, seconds: 900 };
-const HARNESS = [process.execPath, join(import.meta.dir, "../harness/index.ts")];
 const BRIEF = ["--rounds", "1", "--warmup", "100ms", "--duration", "200ms"];
 
 /** Prints a command's time, the peak memory of all its processes together, and what became of its cells. */
@@ -119,9 +118,4 @@ const TRIALS: Record<string, () => Promise<void>> = {
     ]),
 };
 
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TRIALS)) {
-  const trial = TRIALS[name];
-  if (!trial) throw unknownChoice("trial", name, Object.keys(TRIALS));
-  await trial();
-}
-process.exit(0);
+await runParts(TRIALS, process.argv.slice(2));

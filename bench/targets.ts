@@ -3,11 +3,10 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { max, mean, median } from "simple-statistics";
 import type { Comparison } from "../harness/analyse/comparisons.ts";
-import { unknownChoice } from "../harness/errors.ts";
 import { endGroup, startOwned } from "../harness/platform/children.ts";
 import { describeMachine } from "../harness/store/environment.ts";
 import { runCommand } from "../harness/tools/command.ts";
-import { type Driven, drive } from "./drive.ts";
+import { type Driven, drive, HARNESS, runParts } from "./drive.ts";
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { out: { type: "string" } } });
 
@@ -98,9 +97,7 @@ const PARTS: Record<string, () => Promise<void>> = {
     endGroup(loop.pid);
   },
   async all() {
-    const dryRun = JSON.parse(
-      await runCommand([process.execPath, join(import.meta.dir, "../harness/index.ts"), "all", "--dry-run", "--json"]),
-    );
+    const dryRun = JSON.parse(await runCommand([...HARNESS, "all", "--dry-run", "--json"]));
     const run = await drive(["all"], values.out);
     const widths = run.summary.comparisons.filter(({ metric }) => metric === "throughput").map(width);
     console.log(
@@ -110,10 +107,4 @@ const PARTS: Record<string, () => Promise<void>> = {
   },
 };
 
-for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
-  const part = PARTS[name];
-  if (!part) throw unknownChoice("part", name, Object.keys(PARTS));
-  console.log(`\n# ${name}`);
-  await part();
-}
-process.exit(0);
+await runParts(PARTS, positionals);
