@@ -1,6 +1,7 @@
 // Stored runs made from chosen numbers, for testing analysis and reports without a clock.
 import { Arguments } from "../harness/cli/arguments.ts";
 import { readSettings } from "../harness/cli/settings.ts";
+import { groupsInRound } from "../harness/plan/groups.ts";
 import { compareLayout } from "../harness/plan/matrix.ts";
 import { parseSetup } from "../harness/plan/setups.ts";
 import { WORKLOADS } from "../harness/plan/workloads.ts";
@@ -52,7 +53,7 @@ export function fakeRun({ command = "compare", layout, rounds = 5, settings = {}
     records: stepRecords,
   });
   const steps = Array.from({ length: rounds }, (_, round) =>
-    layout.groups.map((slots, group) =>
+    groupsInRound(layout, round).map((slots, group) =>
       step(
         `round/${round}/${group}`,
         slots.flatMap(({ setup, heats }) =>

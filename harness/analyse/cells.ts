@@ -66,10 +66,10 @@ function limitOfCell(samples: LoadSample[]): Limit {
   return alone === "generator" || measured === "generator" ? "generator" : alone;
 }
 
-function figures(run: Run, samples: LoadSample[]): Figures {
+function figures(run: Run, all: Samples, samples: LoadSample[]): Figures {
   const { schedule, connections } = must(samples[0], "sample");
   const hasCpu = isCpuMeasurable(run.environment.machine, samples);
-  const rates = samples.map(rpsOf);
+  const rates = samples.map((sample) => all.steadied(sample, rpsOf));
   const latencies = samples.flatMap((sample) => sample.alone.map((window) => window.latency));
   const usage = medianUsage(samples.flatMap((sample) => sample.windows));
   return {
@@ -80,7 +80,7 @@ function figures(run: Run, samples: LoadSample[]): Figures {
     rps: median(rates),
     rpsMin: min(rates),
     rpsMax: max(rates),
-    cpuUsPerRequest: hasCpu ? median(samples.map(cpuUsOf)) : null,
+    cpuUsPerRequest: hasCpu ? median(samples.map((sample) => all.steadied(sample, cpuUsOf))) : null,
     p50Ms: median(latencies.map((latency) => latency.p50Ms)),
     p99Ms: median(latencies.map((latency) => latency.p99Ms)),
     maxMs: max(latencies.map((latency) => latency.maxMs)),
@@ -148,7 +148,7 @@ export class Outcomes {
     );
     const samples = this.samples.of(key);
     if (problem || samples.length === 0) return { ...identity, workload, ...(problem ?? PENDING), warnings };
-    const measured = figures(this.run, samples);
+    const measured = figures(this.run, this.samples, samples);
     return {
       ...identity,
       workload,

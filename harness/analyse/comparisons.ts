@@ -4,18 +4,19 @@ import { distinct } from "../plan/setups.ts";
 import { recordsOf } from "../store/records.ts";
 import type { Run } from "../store/run-folder.ts";
 import type { Cell, Outcomes, SoundCell, Startup } from "./cells.ts";
-import { cpuUsOf, groupByCell, type LoadSample, rpsOf, type Samples } from "./samples.ts";
+import { cpuUsOf, type Figure, groupByCell, rpsOf, type Samples } from "./samples.ts";
 import {
   discoveryThreshold,
-  type Estimate,
-  estimate,
   nominalLevel,
   pValue,
   type Ratio,
   roundsToSettle,
+  type Spread,
+  spreadOf,
   toRatio,
   type Verdict,
   verdictOf,
+  withInterval,
 } from "./statistics.ts";
 import { wasSustained } from "./traffic.ts";
 
@@ -50,6 +51,7 @@ export interface Comparison extends Ratio {
   roundsToSettle: number | null;
   /** The standard deviation of the log-ratio between rounds. */
   spread: number | null;
+  degreesOfFreedom: number;
   pValue: number;
 }
 
@@ -74,12 +76,12 @@ function judge(
   plan: Plan,
   pair: Pair,
   metric: Metric,
-  logRatios: number[],
+  logRatio: Spread | undefined,
   doubt: { bound?: Comparison["bound"]; isBiased?: boolean } = {},
 ): Comparison[] {
-  if (logRatios.length === 0) return [];
+  if (!logRatio) return [];
   const { bound = null, isBiased = false } = doubt;
-  const logs: Estimate = estimate(logRatios, metric === "startup" ? nominalLevel(false) : levelOf(plan));
+  const logs = withInterval(logRatio, metric === "startup" ? nominalLevel(false) : levelOf(plan));
   const ratio = toRatio(logs);
   const plain = verdictOf(ratio, plan.settings.margin, metric === "throughput");
   const isWithheld = isBiased || (bound !== null && plain !== VERDICT_UNDER[bound]);
@@ -101,6 +103,7 @@ function judge(
       bound,
       roundsToSettle: plain === "unsure" && !isWithheld ? roundsToSettle(logs, plan.settings.margin) : null,
       spread: logs.sd,
+      degreesOfFreedom: logs.freedom,
       pValue: pValue(logs),
     },
   ];
@@ -110,14 +113,13 @@ function pairByRound<T extends { round: number }>(
   baselines: T[],
   candidates: T[],
   value: (record: T) => number,
-): number[] {
+): Spread | undefined {
   const byRound = new Map(candidates.map((candidate) => [candidate.round, candidate]));
-  return baselines
-    .flatMap((baseline) => {
-      const candidate = byRound.get(baseline.round);
-      return candidate ? [Math.log(value(candidate) / value(baseline))] : [];
-    })
-    .filter(Number.isFinite);
+  const logs = baselines.flatMap((baseline) => {
+    const candidate = byRound.get(baseline.round);
+    return candidate ? [Math.log(value(candidate) / value(baseline))] : [];
+  });
+  return spreadOf(logs.filter(Number.isFinite));
 }
 
 export function isChange({ verdict }: Pick<Comparison, "verdict">): boolean {
@@ -161,16 +163,14 @@ export function compare(
   const ofLoad = plan.pairs.flatMap((pair) => {
     const [baseline, candidate] = [sound(pair.baseline), sound(pair.candidate)];
     if (!baseline || !candidate) return [];
-    const logs = (value: (sample: LoadSample) => number): number[] => [
-      ...samples.logRatios(baseline, candidate, value).values(),
-    ];
+    const logs = (figure: Figure): Spread | undefined => samples.logRatio(baseline, candidate, figure);
     const isBiased = [baseline, candidate].some((cell) =>
       cell.warnings.some(({ code }) => code === "waiting-in-turns"),
     );
     const hasCpu = baseline.cpuUsPerRequest !== null && candidate.cpuUsPerRequest !== null;
     const found = [
       ...judge(plan, pair, "throughput", logs(rpsOf), { bound: boundOf(baseline, candidate), isBiased }),
-      ...judge(plan, pair, "cpuPerRequest", hasCpu ? logs(cpuUsOf) : [], { isBiased }),
+      ...judge(plan, pair, "cpuPerRequest", hasCpu ? logs(cpuUsOf) : undefined, { isBiased }),
     ];
     if (!plan.settings.trafficTests) return found;
     const [before = [], after = []] = [baseline, candidate]
@@ -182,7 +182,7 @@ export function compare(
         plan,
         pair,
         "equalTrafficCpu",
-        hasCpu ? pairByRound(before, after, ({ window }) => cpuUsOf({ windows: [window] })) : [],
+        hasCpu ? pairByRound(before, after, ({ window }) => cpuUsOf({ windows: [window] })) : undefined,
       ),
       ...judge(
         plan,

@@ -1,7 +1,15 @@
 import { type CellKey, cellId, FORMAT } from "../plan/plan.ts";
 import { type Change, environmentChanges } from "../store/environment.ts";
 import { type Comparison, comparisonKey } from "./comparisons.ts";
-import { differenceOf, discoveryThreshold, nominalLevel, type Ratio, toRatio, verdictOf } from "./statistics.ts";
+import {
+  differenceOf,
+  discoveryThreshold,
+  nominalLevel,
+  type Ratio,
+  type Spread,
+  toRatio,
+  verdictOf,
+} from "./statistics.ts";
 import type { Summary } from "./summary.ts";
 
 export interface RatioChange extends Ratio {
@@ -38,7 +46,12 @@ export function settingChanges(before: Summary, after: Summary): AnyChange[] {
 
 function ratioChanges(old: Summary, current: Summary): RatioChange[] {
   const earlier = new Map(old.comparisons.map((one) => [comparisonKey(one), one]));
-  const side = ({ ratio, spread, rounds }: Comparison) => ({ mean: Math.log(ratio), sd: spread, count: rounds });
+  const side = ({ ratio, spread, rounds, degreesOfFreedom }: Comparison): Spread => ({
+    mean: Math.log(ratio),
+    sd: spread,
+    count: rounds,
+    freedom: degreesOfFreedom,
+  });
   // Either run may have stopped early.
   const level = nominalLevel(true);
   const tested = current.comparisons.flatMap((after) => {

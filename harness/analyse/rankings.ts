@@ -1,9 +1,8 @@
-import { mean } from "simple-statistics";
-import type { Plan } from "../plan/plan.ts";
+import { must, type Plan } from "../plan/plan.ts";
 import type { Cell, SoundCell } from "./cells.ts";
 import { levelOf } from "./comparisons.ts";
 import { cpuUsOf, rpsOf, type Samples } from "./samples.ts";
-import { discoveryThreshold, estimate, pValue, toRatio, verdictOf } from "./statistics.ts";
+import { discoveryThreshold, pValue, type Spread, toRatio, verdictOf, withInterval } from "./statistics.ts";
 
 export interface Ranking {
   workload: string;
@@ -16,21 +15,20 @@ export interface Ranking {
 
 function rank(plan: Plan, samples: Samples, cells: SoundCell[]): Pick<Ranking, "metric" | "tiers"> | null {
   const byCpu = cells.some((cell) => cell.limitedBy === "generator");
-  const logsOver = (worse: SoundCell, better: SoundCell): number[] => [
-    ...samples.logRatios(worse, better, byCpu ? (sample) => 1 / cpuUsOf(sample) : rpsOf).values(),
-  ];
+  /** Positive where `better` is. */
+  const lead = (better: SoundCell, worse: SoundCell): Spread | undefined =>
+    byCpu ? samples.logRatio(better, worse, cpuUsOf) : samples.logRatio(worse, better, rpsOf);
   const [first] = cells;
-  if (!first || cells.length < 3 || cells.some((a) => cells.some((b) => logsOver(a, b).length < 2))) return null;
-  const strength = new Map(cells.map((cell) => [cell, mean(logsOver(first, cell))]));
+  if (!first || cells.length < 3) return null;
+  const strength = new Map(cells.map((cell) => [cell, lead(cell, first)?.mean ?? 0]));
   const ordered = cells.toSorted((a, b) => (strength.get(b) ?? 0) - (strength.get(a) ?? 0));
+  const leads = ordered.flatMap((better, at) => ordered.slice(at + 1).map((worse) => lead(better, worse)));
+  if (!leads.every((one): one is Spread => one !== undefined && one.sd !== null)) return null;
   const level = levelOf(plan);
-  const everyPair = ordered.flatMap((better, at) =>
-    ordered.slice(at + 1).map((worse) => pValue(estimate(logsOver(worse, better), level))),
-  );
-  const threshold = discoveryThreshold(everyPair, level);
+  const threshold = discoveryThreshold(leads.map(pValue), level);
   const beats = (better: SoundCell, worse: SoundCell): boolean => {
-    const lead = estimate(logsOver(worse, better), level);
-    return pValue(lead) <= threshold && verdictOf(toRatio(lead), plan.settings.margin, true) === "faster";
+    const found = withInterval(must(lead(better, worse), "ratio"), level);
+    return pValue(found) <= threshold && verdictOf(toRatio(found), plan.settings.margin, true) === "faster";
   };
   const tiers: SoundCell[][] = [];
   for (const cell of ordered) {

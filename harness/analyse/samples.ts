@@ -2,8 +2,11 @@ import { median, sum } from "simple-statistics";
 import { type CellKey, cellId } from "../plan/plan.ts";
 import { type RecordOf, recordsOf, type Usage, type Window } from "../store/records.ts";
 import type { Run } from "../store/run-folder.ts";
+import { MatrixFit } from "./fit.ts";
+import { type Spread, spreadOf } from "./statistics.ts";
 
 export type LoadSample = RecordOf<"load">;
+export type Figure = (sample: LoadSample) => number;
 
 export function groupByCell<T extends CellKey>(records: T[]): (key: CellKey) => T[] {
   const groups = Map.groupBy(records, cellId);
@@ -41,10 +44,31 @@ export class Samples {
   readonly of: (key: CellKey) => LoadSample[];
   private readonly heats: Map<string | null, LoadSample[]>;
 
-  constructor({ steps }: Run) {
+  private readonly fits: Map<Figure, MatrixFit> | null;
+
+  constructor({ plan, steps }: Run) {
     const all = recordsOf(steps, "load");
     this.of = groupByCell(all);
     this.heats = Map.groupBy(all, (sample) => sample.heat);
+    this.fits = plan.regroup ? new Map() : null;
+  }
+
+  /** Only a run that regroups has one. */
+  private fit(value: Figure): MatrixFit | undefined {
+    if (this.fits && !this.fits.has(value)) {
+      const readings = [...this.heats.values()].flat().flatMap((sample) => {
+        const { setup, workload, round, heat } = sample;
+        const log = Math.log(value(sample));
+        return heat !== null && Number.isFinite(log) ? [{ setup, workload, round, heat, log }] : [];
+      });
+      this.fits.set(value, new MatrixFit(readings));
+    }
+    return this.fits?.get(value);
+  }
+
+  /** A sample's figure at the run's mean speed of the machine, where a fit tells that, and else as measured. */
+  steadied(sample: LoadSample, value: Figure): number {
+    return value(sample) / Math.exp(this.fit(value)?.drift(sample.heat ?? "") ?? 0);
   }
 
   private rivals({ heat }: LoadSample): LoadSample[] {
@@ -52,11 +76,7 @@ export class Samples {
   }
 
   /** Directly if they took turns together, else through a cell that took turns with each, else as solo samples. */
-  private logRatioInRound(
-    baselines: LoadSample[],
-    candidates: LoadSample[],
-    value: (sample: LoadSample) => number,
-  ): number | undefined {
+  private logRatioInRound(baselines: LoadSample[], candidates: LoadSample[], value: Figure): number | undefined {
     const log = (baseline: LoadSample, candidate: LoadSample): number => Math.log(value(candidate) / value(baseline));
     const couples = baselines.flatMap((baseline) => candidates.map((candidate) => [baseline, candidate] as const));
     const direct = couples.find(([baseline, candidate]) => baseline.heat === candidate.heat);
@@ -71,7 +91,7 @@ export class Samples {
   }
 
   /** The log of candidate over baseline, by round. */
-  logRatios(baseline: CellKey, candidate: CellKey, value: (sample: LoadSample) => number): Map<number, number> {
+  logRatios(baseline: CellKey, candidate: CellKey, value: Figure): Map<number, number> {
     const candidates = Map.groupBy(this.of(candidate), (sample) => sample.round);
     const ratios = new Map<number, number>();
     for (const [round, baselines] of Map.groupBy(this.of(baseline), (sample) => sample.round)) {
@@ -79,5 +99,13 @@ export class Samples {
       if (ratio !== undefined && Number.isFinite(ratio)) ratios.set(round, ratio);
     }
     return ratios;
+  }
+
+  /** The log of candidate over baseline, over all rounds. */
+  logRatio(baseline: CellKey, candidate: CellKey, value: Figure): Spread | undefined {
+    const fit = this.fit(value);
+    return fit
+      ? fit.logRatio(candidate.workload, baseline.setup, candidate.setup)
+      : spreadOf([...this.logRatios(baseline, candidate, value).values()]);
   }
 }

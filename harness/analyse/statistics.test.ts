@@ -18,7 +18,9 @@ test("matches a t interval worked by hand", () => {
   expect(found.low).toBeCloseTo(1.0368, 3);
   expect(found.high).toBeCloseTo(4.9632, 3);
   expect(pValue(found)).toBeCloseTo(0.01324, 4);
-  expect(differenceOf({ mean: 0, sd: 1, count: 5 }, { mean: 2, sd: 1, count: 5 }, 0.95).low).toBeCloseTo(0.5416, 3);
+  expect(
+    differenceOf({ mean: 0, sd: 1, count: 5, freedom: 4 }, { mean: 2, sd: 1, count: 5, freedom: 4 }, 0.95).low,
+  ).toBeCloseTo(0.5416, 3);
 });
 
 test.each([
@@ -47,7 +49,7 @@ test("swapping the sides inverts the interval", async () => {
 });
 
 test("the rounds said to settle a verdict do, and four fifths as many do not", () => {
-  const rounds = roundsToSettle({ mean: 0, sd: 0.08, count: 5 }, 0.03);
+  const rounds = roundsToSettle({ mean: 0, sd: 0.08, count: 5, freedom: 4 }, 0.03);
   const verdictAt = (count) =>
     verdictOf(
       toRatio(
@@ -116,7 +118,12 @@ test("among 300 comparisons of equals, about one run in twenty has any finding",
   const { normal } = seeded(7);
   const runs = Array.from({ length: 100 }, () =>
     Array.from({ length: 300 }, () =>
-      pValue({ mean: normal() / Math.sqrt(5), sd: Math.hypot(normal(), normal(), normal(), normal()) / 2, count: 5 }),
+      pValue({
+        mean: normal() / Math.sqrt(5),
+        sd: Math.hypot(normal(), normal(), normal(), normal()) / 2,
+        count: 5,
+        freedom: 4,
+      }),
     ),
   );
   expect(runs.filter((pValues) => discoveryThreshold(pValues, 0.95) >= 0).length).toBeLessThanOrEqual(10);

@@ -1,6 +1,7 @@
 import tCdf from "@stdlib/stats-base-dists-t-cdf";
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
 import { mean, sampleStandardDeviation } from "simple-statistics";
+import { must } from "../plan/plan.ts";
 
 export type Verdict = "faster" | "slower" | "same" | "unsure";
 
@@ -9,12 +10,17 @@ export interface Interval {
   high: number | null;
 }
 
-export interface Estimate extends Interval {
+/** A mean over rounds, and how well it is known. */
+export interface Spread {
   mean: number;
-  /** Null with one value, as are the bounds. */
+  /** The standard deviation of one round. Null with one round. */
   sd: number | null;
   count: number;
+  /** The degrees of freedom behind `sd`. */
+  freedom: number;
 }
+
+export type Estimate = Spread & Interval;
 
 /**
  * The nominal level that gives a true 95%. A run that may stop once its interval is narrow tends to stop when the
@@ -24,17 +30,27 @@ export function nominalLevel(mayStopEarly: boolean): number {
   return mayStopEarly ? 0.97 : 0.95;
 }
 
-export function halfWidth(sd: number, count: number, level: number): number {
-  return (tQuantile((1 + level) / 2, count - 1) * sd) / Math.sqrt(count);
+export function halfWidth(sd: number, count: number, level: number, freedom = count - 1): number {
+  return (tQuantile((1 + level) / 2, freedom) * sd) / Math.sqrt(count);
 }
 
-/** Student's interval for the mean of independent values, one from each round. */
+/** Of independent values, one from each round. */
+export function spreadOf(values: number[]): Spread | undefined {
+  const count = values.length;
+  if (count === 0) return undefined;
+  return { mean: mean(values), sd: count < 2 ? null : sampleStandardDeviation(values), count, freedom: count - 1 };
+}
+
+/** Student's interval. */
+export function withInterval(spread: Spread, level: number): Estimate {
+  const { mean: centre, sd, count, freedom } = spread;
+  if (sd === null) return { ...spread, low: null, high: null };
+  const half = halfWidth(sd, count, level, freedom);
+  return { ...spread, low: centre - half, high: centre + half };
+}
+
 export function estimate(values: number[], level: number): Estimate {
-  const centre = mean(values);
-  if (values.length < 2) return { mean: centre, sd: null, count: values.length, low: null, high: null };
-  const sd = sampleStandardDeviation(values);
-  const half = halfWidth(sd, values.length, level);
-  return { mean: centre, sd, count: values.length, low: centre - half, high: centre + half };
+  return withInterval(must(spreadOf(values), "round"), level);
 }
 
 export interface Ratio extends Interval {
@@ -60,14 +76,14 @@ export function verdictOf({ ratio, low, high }: Ratio, margin: number, higherIsF
 const MOST_ROUNDS_FORESEEN = 10_000;
 
 /** The rounds that would give a verdict if the log-ratios kept their mean and spread. */
-export function roundsToSettle({ mean: centre, sd, count }: Estimate, margin: number): number | null {
+export function roundsToSettle({ mean: centre, sd, count, freedom }: Spread, margin: number): number | null {
   if (sd === null) return null;
   for (
     let rounds = count + 1;
     rounds < MOST_ROUNDS_FORESEEN;
     rounds = Math.max(rounds + 1, Math.floor(rounds * 1.05))
   ) {
-    const half = halfWidth(sd, rounds, nominalLevel(false));
+    const half = halfWidth(sd, rounds, nominalLevel(false), (freedom * (rounds - 1)) / (count - 1));
     if (verdictOf(toRatio({ mean: centre, low: centre - half, high: centre + half }), margin, true) !== "unsure")
       return rounds;
   }
@@ -80,9 +96,9 @@ export function isPreciseEnough(logHalfWidth: number, margin: number): boolean {
 }
 
 /** The chance of a mean this far from 0 if the true one were 0. */
-export function pValue({ mean: centre, sd, count }: Estimate): number {
+export function pValue({ mean: centre, sd, count, freedom }: Spread): number {
   if (sd === null || centre === 0) return 1;
-  return sd === 0 ? 0 : 2 * tCdf(-Math.abs(centre / (sd / Math.sqrt(count))), count - 1);
+  return sd === 0 ? 0 : 2 * tCdf(-Math.abs(centre / (sd / Math.sqrt(count))), freedom);
 }
 
 /**
@@ -99,14 +115,16 @@ export function detectableChange(sd: number, rounds: number, level: number): num
   return Math.expm1(halfWidth(sd, rounds, level) + (tQuantile(0.9, rounds - 1) * sd) / Math.sqrt(rounds));
 }
 
-type Side = Pick<Estimate, "mean" | "sd" | "count">;
-
 /** Welch's interval and test for the difference between the means of two separate runs. */
-export function differenceOf(before: Side, after: Side, level: number): Interval & { mean: number; pValue: number } {
+export function differenceOf(
+  before: Spread,
+  after: Spread,
+  level: number,
+): Interval & { mean: number; pValue: number } {
   const centre = after.mean - before.mean;
   if (before.sd === null || after.sd === null) return { mean: centre, low: null, high: null, pValue: 1 };
   const [a, b] = [before.sd ** 2 / before.count, after.sd ** 2 / after.count];
-  const freedom = (a + b) ** 2 / (a ** 2 / (before.count - 1) + b ** 2 / (after.count - 1)) || 1;
+  const freedom = (a + b) ** 2 / (a ** 2 / before.freedom + b ** 2 / after.freedom) || 1;
   const error = Math.sqrt(a + b);
   const half = tQuantile((1 + level) / 2, freedom) * error;
   return {

@@ -96,6 +96,32 @@ test("the reference links groups that met different machine speeds", () => {
   expect([found.low, found.high].map((bound) => bound.toFixed(6))).toEqual(["2.000000", "2.000000"]);
 });
 
+test("where groups are mixed anew, rates and ratios are free of the speed that each group met", () => {
+  const layout = { ...matrix(defaultApps()), regroup: true };
+  const sample = ({ setup, round, group }) => ({ rps: (setup.endsWith("24") ? 2000 : 1000) * drift(round + group) });
+  const { cells, comparisons } = summarise(fakeRun({ command: "all", layout, rounds: 3, sample }));
+  const found = comparisons.find((one) => one.kind === "runtime" && one.candidate === "hono:node@24");
+  expect(found).toMatchObject({ low: expect.closeTo(2, 6), high: expect.closeTo(2, 6), rounds: 3 });
+  const [before, after] = ["fastify:node@22", "hono:node@24"].map((id) => cells.find(({ setup }) => setup === id));
+  expect(after.rps / before.rps).toBeCloseTo(2, 6);
+  expect(after.cpuUsPerRequest / before.cpuUsPerRequest).toBeCloseTo(0.5, 6);
+  expect(after.rpsMax / after.rpsMin).toBeCloseTo(1, 6);
+  expect(after.byRound.map(({ rps }) => rps / 2000)).toSatisfy((speeds) =>
+    speeds.every((speed) => [1, 0.5, 1.4, 0.8, 1.1].includes(speed)),
+  );
+});
+
+test("one round of a matrix gives every ratio, and no bounds", () => {
+  const layout = { ...matrix(defaultApps()), regroup: true };
+  const { normal } = seeded(2);
+  const sample = () => ({ rps: 1000 * Math.exp(normal()) });
+  const { comparisons } = summarise(fakeRun({ command: "all", layout, rounds: 1, sample }));
+  expect(comparisons.length).toBe(2 * layout.pairs.length);
+  expect(comparisons.filter(({ low, high, verdict }) => low !== null || high !== null || verdict !== "unsure")).toEqual(
+    [],
+  );
+});
+
 test("rankings show ties as ties", () => {
   const { normal } = seeded(5);
   const rates = { "hono:node@24": 1000, "fastify:node@24": 1005, "express5:node@24": 500 };

@@ -18,7 +18,7 @@ import { runWarnings, type Warning } from "./warnings.ts";
 /** summary.json. Every verdict is decided here, once; the reports only lay it out. */
 export interface Summary
   extends Environment,
-    Pick<Plan, "format" | "command" | "argv" | "settings" | "workloads" | "shard"> {
+    Pick<Plan, "format" | "command" | "argv" | "settings" | "workloads" | "shard" | "regroup"> {
   complete: boolean;
   measuredMs: number;
   warnings: Warning[];
@@ -57,6 +57,7 @@ export function summarise(run: Run): Summary {
     measuredMs: sum(steps.map((step) => step.tookMs)),
     settings: plan.settings,
     shard: plan.shard,
+    regroup: plan.regroup,
     workloads: plan.workloads.map(({ bodyFile: _, ...workload }) => workload),
     warnings: runWarnings(run, complete),
     cells,

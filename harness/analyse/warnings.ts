@@ -1,6 +1,7 @@
 import { median } from "simple-statistics";
 import { History } from "../measure/history.ts";
 import type { Limit } from "../measure/limit.ts";
+import { responsesToAccept } from "../measure/sizing.ts";
 import { must, setupOf, USER_APP } from "../plan/plan.ts";
 import { distinct } from "../plan/setups.ts";
 import type { Machine } from "../store/environment.ts";
@@ -38,11 +39,10 @@ function present(candidates: [code: string, message: string | null | false][]): 
   return candidates.flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
 
-/** A busy Node 20 or later accepts one connection for each turn of its loop, so n of them take n² / 2 responses. */
 function leftMostUnaccepted({ plan, environment }: Run, { setup, connections, windows }: LoadSample): boolean {
   const runtime = environment.runtimes[setupOf(plan, setup).runtimeSpec];
   const acceptsSlowly = runtime?.kind === "node" && Number.parseInt(runtime.version, 10) >= 20;
-  return acceptsSlowly && windows.some(({ responses }) => Math.sqrt(2 * responses) < connections / 2);
+  return acceptsSlowly && windows.some(({ responses }) => responses < responsesToAccept(connections / 2));
 }
 
 export function cellWarnings(run: Run, samples: LoadSample[], limit: Limit): Warning[] {

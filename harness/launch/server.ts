@@ -137,7 +137,7 @@ export class Server {
     this.guard.resume();
   }
 
-  /** Looks for new children first, since one that is missed would run unpaused and uncounted. */
+  /** Also looks for new children, at most every `RESCAN_MS`, since one that is missed would run unpaused and uncounted. */
   cpuMs(): number {
     this.tree.refresh(RESCAN_MS);
     return platform.cpuMs(this.tree.pids);

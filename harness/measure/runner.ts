@@ -8,6 +8,7 @@ import type { RunRecord } from "../store/records.ts";
 import type { Bench } from "./bench.ts";
 import { checkServer } from "./expectation.ts";
 import type { History } from "./history.ts";
+import { isCrowd } from "./turns.ts";
 import { untilIdle } from "./usage.ts";
 import { Warmup } from "./warmup.ts";
 import { accept, type LiveCell, rateOf, startLoad } from "./window.ts";
@@ -145,7 +146,7 @@ export async function withWarmRunners(
   extraEnv?: Env,
 ): Promise<void> {
   try {
-    for (const runner of runners) await runner.start(history, runners.length > 2, extraEnv);
+    for (const runner of runners) await runner.start(history, isCrowd(runners), extraEnv);
     for (let warming = true; warming; ) {
       warming = false;
       for (const runner of runners) warming = (await runner.warmOnce()) || warming;

@@ -42,15 +42,25 @@ export function windowMsFor(settings: Settings, paces: Pace[]): number {
   return Math.max(settings.durationMs, forPrecision, Math.min(MAX_SIZED_MS, Math.max(...needs)));
 }
 
-/** How long Node 20 and later need to accept every connection, at one for each turn of a busy event loop. */
+/** A busy Node 20 or later accepts one connection for each turn of its loop, in which it answers on all that it has. */
+export function responsesToAccept(connections: number): number {
+  return connections ** 2 / 2;
+}
+
+/** How long that takes for every connection. */
 export function rampMs({ connections, ratePerSecond }: Pace): number {
-  return Math.min(1500, ((connections * connections) / 2 / ratePerSecond) * 1000);
+  return Math.min(1500, (responsesToAccept(connections) / ratePerSecond) * 1000);
 }
 
 export const LATENCY_MS = 250;
 
+/** The part of a latency window in which every connection is open. */
+export function steadyLatencyMs({ durationMs, durationFixed }: Settings): number {
+  return Math.max(LATENCY_MS, durationFixed ? durationMs / 4 : 0);
+}
+
 export function latencyWindowMs(settings: Settings, pace: Pace): number {
-  return Math.max(LATENCY_MS, settings.durationMs / 4) + rampMs(pace);
+  return steadyLatencyMs(settings) + rampMs(pace);
 }
 
 /** Whether the connections' first requests would be enough of a window to show in its p99. */

@@ -13,7 +13,6 @@ import type { RunRecord } from "../store/records.ts";
 import { cleanEnv } from "../tools/command.ts";
 import { timeLaunches } from "../tools/hyperfine.ts";
 import type { Bench } from "./bench.ts";
-import type { History } from "./history.ts";
 
 export const STARTUP_RUNS = 20;
 
@@ -88,9 +87,9 @@ async function timeSetup(
 /** Times a few launches of one setup, from launch to its first correct response. */
 export async function measureStartup(
   bench: Bench,
-  history: History,
   { setup, workload }: CellKey,
   round: number,
+  ignoresSigterm: boolean,
 ): Promise<RunRecord> {
   const target = must(bench.targets.get(setup), setup);
   const output = new Output();
@@ -99,13 +98,7 @@ export async function measureStartup(
       type: "startup",
       setup,
       round,
-      ...(await timeSetup(
-        bench,
-        target,
-        must(bench.workloads.get(workload), workload),
-        output,
-        history.stubborn.has(setup),
-      )),
+      ...(await timeSetup(bench, target, must(bench.workloads.get(workload), workload), output, ignoresSigterm)),
     };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;

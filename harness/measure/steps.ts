@@ -1,5 +1,5 @@
 import { sum } from "simple-statistics";
-import { orderInRound } from "../plan/groups.ts";
+import { groupsInRound, orderInRound } from "../plan/groups.ts";
 import { type CellKey, type Plan, plannedCells, type Slot, workloadsOf } from "../plan/plan.ts";
 import { distinct } from "../plan/setups.ts";
 import type { RunRecord } from "../store/records.ts";
@@ -7,7 +7,7 @@ import type { Bench } from "./bench.ts";
 import type { History } from "./history.ts";
 import { PROFILE_MS, profileCell } from "./profile.ts";
 import { measurePilot, measureRound } from "./round.ts";
-import { LATENCY_MS } from "./sizing.ts";
+import { LATENCY_MS, steadyLatencyMs } from "./sizing.ts";
 import { measureStartup, measureStartupFloor, runsPerRound } from "./startup.ts";
 import { PACED_MS } from "./traffic.ts";
 import { typicalWarmupMs } from "./warmup.ts";
@@ -71,7 +71,7 @@ export function roundSteps(plan: Plan, history: History, round: number): Step[] 
     const heatMs =
       durationMs +
       trafficMs +
-      (schedule === "turns" && round % latencyEvery === 0 ? Math.max(LATENCY_MS, durationMs / 4) + RAMP_MS : 0);
+      (schedule === "turns" && round % latencyEvery === 0 ? steadyLatencyMs(plan.settings) + RAMP_MS : 0);
     return {
       id,
       label: `${title}: ${label}`,
@@ -82,13 +82,14 @@ export function roundSteps(plan: Plan, history: History, round: number): Step[] 
 
   const inTurns: Step[] = [];
   const solo: CellKey[] = [];
-  for (const [index, group] of plan.groups.entries()) {
+  const groups = groupsInRound(plan, round);
+  for (const [index, group] of groups.entries()) {
     const slots = liveSlots(group, history);
     if (history.schedule(slots.flatMap(workloadsOf)) === "solo") {
       solo.push(...slots.flatMap((slot) => workloadsOf(slot).map((workload) => ({ setup: slot.setup, workload }))));
     } else if (slots.length > 0) {
       const names = slots.length > 3 ? `${slots.length} servers` : slots.map((slot) => slot.setup).join(", ");
-      const part = plan.groups.length > 1 ? ` (group ${index + 1} of ${plan.groups.length})` : "";
+      const part = groups.length > 1 ? ` (group ${index + 1} of ${groups.length})` : "";
       inTurns.push(step(`round/${round}/${index}`, `${names} in turns${part}`, "turns", ordered(slots)));
     }
   }
@@ -121,7 +122,8 @@ export function startupSteps(plan: Plan, history: History): Step[] {
         const records: RunRecord[] = [];
         for (const { id } of orderInRound(plan.setups, round, rounds)) {
           const workload = history.startupWorkload(id);
-          if (workload) records.push(await measureStartup(bench, history, { setup: id, workload }, round));
+          if (workload)
+            records.push(await measureStartup(bench, { setup: id, workload }, round, history.stubborn.has(id)));
         }
         return records;
       },

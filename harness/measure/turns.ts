@@ -8,6 +8,11 @@ import { accept, checkElapsed, type LiveCell, rateOf, startLoad } from "./window
 
 const TURN_MS = 20;
 
+/** Two servers alternate. With more, each has pauses of seconds, and a choice of neighbours. */
+export function isCrowd(servers: unknown[]): boolean {
+  return servers.length > 2;
+}
+
 /** Finishes one cell's window: drains and checks its server, and throws if the window cannot be trusted. */
 export type Settle = () => Promise<Window>;
 
@@ -38,7 +43,7 @@ export async function takeTurns(bench: Bench, cells: LiveCell[], durationMs: num
   const from = snapshot(bench.cores);
   while (sum(runners.map((runner) => runner.runningMs)) < durationMs * runners.length) {
     // A server runs faster after one that left the same code in the caches, so none keeps its neighbour.
-    for (const runner of runners.length > 2 ? shuffle(runners) : runners) {
+    for (const runner of isCrowd(runners) ? shuffle(runners) : runners) {
       const turnStart = performance.now();
       runner.cell.server.resume();
       await Bun.sleep(TURN_MS);

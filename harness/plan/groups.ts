@@ -1,4 +1,5 @@
-import { type Pair, type PlannedWorkload, type Setup, type Slot, USER_APP } from "./plan.ts";
+import { type Layout, type Pair, type PlannedWorkload, type Setup, type Slot, USER_APP } from "./plan.ts";
+import { distinct } from "./setups.ts";
 
 /** With more, a cycle of turns outlasts the machine's swings, and the servers need over a gigabyte. */
 export const MAX_GROUP = 12;
@@ -30,6 +31,19 @@ export function packSetups(families: Setup[][], reference: Setup | undefined): S
     }
   }
   return packed.map((members) => (reference ? [reference, ...members] : members));
+}
+
+/**
+ * Later rounds deal each group of the first evenly over new ones, so that many chains of shared turns join any two
+ * setups, and no reference is needed. A hash sets the order, which keeps it the same when a run is resumed.
+ */
+export function groupsInRound({ groups, regroup }: Layout, round: number): Slot[][] {
+  if (!regroup || round === 0 || groups.length === 1) return groups;
+  const lot = ({ setup }: Slot): string => Bun.SHA256.hash(`${round} ${setup}`, "hex");
+  const shuffled = groups.flatMap((group) => group.toSorted((a, b) => (lot(a) < lot(b) ? -1 : 1)));
+  const deck = distinct(shuffled, ({ setup }) => setup);
+  const count = Math.ceil(deck.length / MAX_GROUP);
+  return Array.from({ length: count }, (_, hand) => deck.filter((_, at) => at % count === hand));
 }
 
 export function pairUp(

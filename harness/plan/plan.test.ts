@@ -2,13 +2,16 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import published from "../../config.schema.json";
+import { DEFAULT_RUNTIMES } from "../../runtimes/spec.ts";
 import { folder } from "../../test/support.ts";
+import { defaultApps } from "./catalog.ts";
 import { configJsonSchema } from "./config-schema.ts";
-import { orderInRound } from "./groups.ts";
+import { groupsInRound, MAX_GROUP, orderInRound } from "./groups.ts";
 import { ladderLayout } from "./ladder.ts";
+import { matrixLayout } from "./matrix.ts";
 import { duration, size } from "./quantities.ts";
 import { redactor } from "./secrets.ts";
-import { parseRuntimeChoice } from "./setups.ts";
+import { parseApp, parseRuntimeChoice } from "./setups.ts";
 import { loadUserApp } from "./user-app.ts";
 import { projectRuntime } from "./version-file.ts";
 import { builtInWorkload, payloadOfSize, WORKLOADS } from "./workloads.ts";
@@ -35,6 +38,22 @@ test("the order changes from round to round", () => {
     "cdab",
     "badc",
   ]);
+});
+
+test("a matrix gets other groups in each later round, with every setup once", () => {
+  const layout = matrixLayout({
+    apps: defaultApps().map((app) => [parseApp(app)]),
+    runtimes: DEFAULT_RUNTIMES.map(parseRuntimeChoice),
+    workloads: WORKLOADS,
+  });
+  const idsIn = (round, regroup = true) =>
+    groupsInRound({ ...layout, regroup }, round).map((slots) => slots.map(({ setup }) => setup));
+  for (const round of [1, 2]) {
+    expect(idsIn(round).flat().sort()).toEqual(layout.setups.map(({ id }) => id).sort());
+    expect(Math.max(...idsIn(round).map((ids) => ids.length))).toBeLessThanOrEqual(MAX_GROUP);
+    expect(idsIn(round)).not.toEqual(idsIn(round - 1));
+  }
+  expect(idsIn(2, false)).toEqual(idsIn(0));
 });
 
 test("reads times and sizes as people type them", () => {

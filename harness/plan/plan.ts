@@ -103,6 +103,8 @@ export const planSchema = z.object({
   setups: z.array(setupSchema),
   workloads: z.array(workloadSchema),
   groups: z.array(z.array(slotSchema)),
+  /** `groups` are then the first round's, each later round mixes them anew, and ratios come from a fit of all. */
+  regroup: z.boolean().optional(),
   pairs: z.array(pairSchema),
   userApp: userAppSourceSchema.optional(),
   shard: z.object({ index: z.number(), count: z.number() }).optional(),
@@ -110,7 +112,7 @@ export const planSchema = z.object({
 export type Plan = z.infer<typeof planSchema>;
 
 /** The part of a plan that says what is measured against what. */
-export type Layout = Pick<Plan, "apps" | "setups" | "workloads" | "groups" | "pairs" | "shard">;
+export type Layout = Pick<Plan, "apps" | "setups" | "workloads" | "groups" | "regroup" | "pairs" | "shard">;
 
 export function cellId({ setup, workload }: CellKey): string {
   return `${setup}\n${workload}`;

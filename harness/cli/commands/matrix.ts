@@ -24,7 +24,6 @@ const QUICK = {
   apps: ["express5", "hono"],
   runtimes: ["node@22", "node@24", "bun"],
   workloads: ["json", "post"],
-  rounds: 3,
 };
 
 function parseShard(given: string | undefined): Plan["shard"] {
@@ -58,16 +57,17 @@ export const all: Command = command(
       workloads: readWorkloads(args, undefined, quick?.workloads),
       shard: parseShard(args.one("shard")),
     });
-    const rounds = quick?.rounds ?? 4;
+
     const settings = readSettings(args, {
-      minRounds: rounds,
-      maxRounds: rounds,
-      durationMs: quick ? 600 : 550,
+      // Starting and warming a server costs more than its windows do, so a few long ones tell the most.
+      minRounds: 3,
+      maxRounds: 3,
+      durationMs: quick ? 600 : 1500,
       // Ratios gain more from the time than latency does.
       latencyEvery: quick ? 3 : 2,
       startupRounds: STARTUP_ROUNDS,
     });
-    return runJob({ command: "all", layout, settings }, args);
+    return runJob({ command: "all", layout: { ...layout, regroup: settings.schedule === "turns" }, settings }, args);
   },
 );
 

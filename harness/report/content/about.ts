@@ -98,12 +98,16 @@ export function about({ summary, apps }: View): Report["about"] {
   return rows.filter(([, value]) => value);
 }
 
-export function method({ cells, startup, settings }: Summary): string[] {
+export function method({ cells, startup, settings, regroup }: Summary): string[] {
   const schedules = new Set(cells.flatMap((cell) => (cell.status === "ok" ? [cell.schedule] : [])));
   const paragraphs: [boolean, string][] = [
     [
       schedules.has("turns"),
       "In each round, fresh servers are warmed up and then given the same core in turns of 20 ms, each with its own generator, so that the machine's drift falls on all alike. Latency comes from a separate window in which each runs alone. Where more than two take turns, built-in apps on Node get --no-memory-reducer, since V8 would take their pauses for idleness.",
+    ],
+    [
+      regroup === true,
+      "Up to 12 servers take turns together, in groups that change with each round. One least-squares fit over the rounds tells each server's speed from the machine's. Ratios come from that fit, and rates and CPU per request are given at the machine's mean speed during the run. A setup's noise is estimated from all its workloads.",
     ],
     [
       schedules.has("solo"),
@@ -119,7 +123,7 @@ export function method({ cells, startup, settings }: Summary): string[] {
     ],
     [
       true,
-      `A ratio is the geometric mean of the rounds' ratios, with a 95% interval. It is "same" when the whole interval is within ${formatPercent(settings.margin, 1)} of 1, "faster" or "slower" when the interval excludes 1 and the ratio is beyond that margin, and otherwise "unsure".`,
+      `A ratio is a geometric mean over the rounds, with a 95% interval. It is "same" when the whole interval is within ${formatPercent(settings.margin, 1)} of 1, "faster" or "slower" when the interval excludes 1 and the ratio is beyond that margin, and otherwise "unsure".`,
     ],
   ];
   return paragraphs.filter(([applies]) => applies).map(([, text]) => text);
@@ -130,7 +134,7 @@ export function roundsTable({ cells }: Summary): Table {
   const rounds = [...new Set(sound.flatMap((cell) => cell.byRound.map(({ round }) => round)))].sort((a, b) => a - b);
   return {
     title: "Each round",
-    note: "Requests a second, then CPU per request and, where it was taken, p99. A server that links groups is measured in each of them.",
+    note: "As measured: requests a second, then CPU per request and, where it was taken, p99. A server that links groups is measured in each of them.",
     head: ["Setup", "Workload", ...rounds.map((round) => `Round ${round}`)],
     rows: sound.map((cell) => {
       const byRound = Map.groupBy(cell.byRound, (sample) => sample.round);

@@ -46,7 +46,7 @@ function workloadTables(view: View, workload: string): Table[] {
     grid(
       view,
       `${workload}: requests a second`,
-      "The median of the rounds, and their range. ≥ is a floor: the generator was the limit. Rates move with the machine; compare by the ratios.",
+      `The median of the rounds, and their range${view.summary.regroup ? ", at the machine's mean speed" : ""}. ≥ is a floor: the generator was the limit. Rates move with the machine; compare by the ratios.`,
       (setup) => view.rate(cellOf(setup)),
     ),
     grid(
@@ -159,7 +159,7 @@ export function matrixContent(view: View): Content {
   return {
     findings: matrixFindings(view),
     charts: [
-      // Ratios first: each runtime's rates are taken at other moments, and keep the machine's drift.
+      // Ratios first: only they have intervals and verdicts.
       ...each.map((workload) => speedUpChart(view, workload)),
       ...each.map((workload) => throughputChart(view, workload)),
       ...each.map((workload) => latencyChart(view, workload)),
