@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import semver from "semver";
 import { z } from "zod";
 import { SetupError } from "../harness/errors.ts";
 import { cleanEnv, installerEnv, runCommand } from "../harness/tools/command.ts";
@@ -14,15 +15,22 @@ export const runtimeSchema = z.object({
   foundIn: z.string(),
   /** Who built it. Builds of one version differ in speed. */
   origin: z.enum(["official", "conda-forge", "other"]),
+  /** Node's. A build may link another than the official one has. */
+  libuv: z.string().optional(),
 });
 export type Runtime = z.infer<typeof runtimeSchema>;
+
+/** libuv 1.45, which came with Node 20, accepts one connection for each turn of the event loop. Older ones take all. */
+export function acceptsSingly({ kind, version, libuv }: Runtime): boolean {
+  return kind === "node" && (libuv ? semver.satisfies(libuv, ">=1.45.0-0") : semver.satisfies(version, ">=20"));
+}
 
 const QUESTION =
   "console.log(JSON.stringify({ path: process.execPath, arch: process.arch, versions: process.versions }))";
 const answerSchema = z.object({
   path: z.string(),
   arch: z.string(),
-  versions: z.object({ node: z.string(), bun: z.string().optional() }),
+  versions: z.object({ node: z.string(), bun: z.string().optional(), uv: z.string().optional() }),
 });
 
 /** Version managers and the harness's own downloads hold the Node project's builds. */
@@ -50,5 +58,6 @@ export async function identify(candidate: string, foundIn: string): Promise<Runt
   const { versions, arch } = answer;
   const kind = versions.bun ? "bun" : "node";
   const path = realpathSync(answer.path);
-  return { kind, version: versions.bun ?? versions.node, arch, path, foundIn, origin: originOf(kind, path) };
+  const libuv = versions.bun ? undefined : versions.uv;
+  return { kind, version: versions.bun ?? versions.node, arch, path, foundIn, origin: originOf(kind, path), libuv };
 }

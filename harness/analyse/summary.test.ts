@@ -196,6 +196,17 @@ test.each([
   expect(flagged.map(({ setup }) => setup)).toEqual(expected);
 });
 
+test.each([
+  ["1.52.1", true],
+  ["1.44.2", false],
+])("a Node 18 built on libuv %s is said to hide the change in accepting: %p", (libuv, isSaid) => {
+  const layout = layoutOf("hono:node@18", "hono:node@20");
+  const run = fakeRun({ layout, settings: { trafficTests: true }, sample: () => ({ rps: 1000 }) });
+  run.environment.runtimes["node@18"].libuv = libuv;
+  run.environment.runtimes["node@20"].libuv = "1.46.0";
+  expect(codesOf(summarise(run)).includes("newer-libuv")).toBe(isSaid);
+});
+
 test("diff does not pass off a faster machine as a speed-up, and finds a ratio that moved", () => {
   const before = pair({ rps: 1000 }, { rps: 2000 });
   const faster = pair({ rps: 3000 }, { rps: 6000 });

@@ -1,4 +1,5 @@
 import { median } from "simple-statistics";
+import { acceptsSingly } from "../../runtimes/identify.ts";
 import { History } from "../measure/history.ts";
 import type { Limit } from "../measure/limit.ts";
 import { responsesToAccept } from "../measure/sizing.ts";
@@ -41,8 +42,11 @@ function present(candidates: [code: string, message: string | null | false][]): 
 
 function leftMostUnaccepted({ plan, environment }: Run, { setup, connections, windows }: LoadSample): boolean {
   const runtime = environment.runtimes[setupOf(plan, setup).runtimeSpec];
-  const acceptsSlowly = runtime?.kind === "node" && Number.parseInt(runtime.version, 10) >= 20;
-  return acceptsSlowly && windows.some(({ responses }) => responses < responsesToAccept(connections / 2));
+  return (
+    runtime !== undefined &&
+    acceptsSingly(runtime) &&
+    windows.some(({ responses }) => responses < responsesToAccept(connections / 2))
+  );
 }
 
 export function cellWarnings(run: Run, samples: LoadSample[], limit: Limit): Warning[] {
@@ -135,6 +139,9 @@ export function runWarnings(run: Run, isComplete: boolean): Warning[] {
   const origins = [...Map.groupBy(nodes, ([, runtime]) => runtime.origin)].map(
     ([origin, list]) => `${origin}: ${list.map(([name]) => name).join(", ")}`,
   );
+  const retrofitted = nodes
+    .filter(([, runtime]) => Number.parseInt(runtime.version, 10) < 20 && acceptsSingly(runtime))
+    .map(([name, { libuv }]) => `${name} (libuv ${libuv})`);
   const disturbed = roundsWhere(recordsOf(steps, "load"), hadOtherLoad);
   const history = new History(plan, steps);
   const waiting =
@@ -148,6 +155,12 @@ export function runWarnings(run: Run, isComplete: boolean): Warning[] {
         "mixed-origins",
         origins.length > 1 &&
           `The Node binaries come from different builders (${origins.join("; ")}). Builds of one version can differ by several percent.`,
+      ],
+      [
+        "newer-libuv",
+        plan.settings.trafficTests &&
+          retrofitted.length > 0 &&
+          `This build of ${retrofitted.join(", ")} accepts new connections one at a time, as Node 20 does. Builds on libuv 1.44 accept them all at once, and this run cannot show what losing that costs.`,
       ],
       [
         "other-load",
