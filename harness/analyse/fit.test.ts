@@ -9,7 +9,14 @@ import { WORKLOADS } from "../plan/workloads.ts";
 import { MatrixFit } from "./fit.ts";
 import { spreadOf, withInterval } from "./statistics.ts";
 
-const reading = (setup, heat, log, round = Number(heat[0])) => ({ setup, workload: "json", heat, round, log });
+const reading = (setup, heat, log, round = Number(heat[0])) => ({
+  setup,
+  workload: "json",
+  heat,
+  group: heat,
+  round,
+  log,
+});
 
 test("for two setups and one workload, it is the paired t interval", () => {
   const logs = [0.1, 0.16, 0.07, 0.12];
@@ -39,7 +46,7 @@ describe("its intervals cover 95%", () => {
    * The machine's speed changes with each heat, and setups follow it unequally. Some setups and workloads are noisier
    * than others, a process is lucky or not in all its workloads, and a few windows meet a stall.
    */
-  function simulate({ apps, runtimes, workloads, rounds, trials }) {
+  function simulate({ apps, runtimes, workloads, rounds, trials, luckiness = 0.6 }) {
     const { uniform, normal } = seeded(20261225);
     const layout = {
       ...matrixLayout({
@@ -67,11 +74,11 @@ describe("its intervals cover 95%", () => {
           const speeds = [0, 1, 2].map(() => 0.15 * normal());
           return slots.flatMap(({ setup, heats }) => {
             const { level, follows, noise, byWorkload } = traits.get(setup);
-            const luck = 0.6 * noise * normal();
+            const luck = luckiness * noise * normal();
             return heats.map((workload, heat) => {
               const stall = uniform() < 0.03 ? 0.3 * uniform() : 0;
               const log = level + follows * speeds[heat] + luck + noise * byWorkload[heat] * normal() - stall;
-              return { setup, workload, round, heat: `${round}/${group}/${heat}`, log };
+              return { setup, workload, round, group: `${round}/${group}`, heat: `${round}/${group}/${heat}`, log };
             });
           });
         }),
@@ -90,6 +97,10 @@ describe("its intervals cover 95%", () => {
   const two = ["express5", "hono"];
   test.each([
     ["the whole matrix", { apps: defaultApps(), runtimes: six, workloads: 3, rounds: 3, trials: 25 }],
+    [
+      "one where a process's luck outweighs all else",
+      { apps: defaultApps(), runtimes: six, workloads: 3, rounds: 3, trials: 25, luckiness: 3 },
+    ],
     ["one workload of it", { apps: defaultApps(), runtimes: six, workloads: 1, rounds: 3, trials: 50 }],
     ["two rounds of it", { apps: defaultApps(), runtimes: six, workloads: 3, rounds: 2, trials: 25 }],
     ["a single group", { apps: two, runtimes: six.slice(3), workloads: 2, rounds: 3, trials: 600 }],

@@ -6,6 +6,8 @@ import type { Spread } from "./statistics.ts";
 /** The log of one figure of a cell, and the heat in which it took turns with others. */
 export interface Reading extends CellKey {
   heat: string;
+  /** The heats of one group are served by the same processes. */
+  group: string;
   round: number;
   log: number;
 }
@@ -94,6 +96,20 @@ class WorkloadFit {
 }
 
 /**
+ * A process that is lucky in one workload is often lucky in all, and then they say less about its noise than their
+ * number suggests. This is by how many times: 1 + (workloads - 1) × the square of their residuals' correlation.
+ */
+function redundancy(terms: Term[]): number {
+  const processes = [...Map.groupBy(terms, ({ setup, group }) => `${setup}\n${group}`).values()].map((own) => {
+    const squares = sum(own.map(({ residual }) => residual ** 2));
+    return { others: own.length - 1, squares, products: sum(own.map(({ residual }) => residual)) ** 2 - squares };
+  });
+  const correlation =
+    sum(processes.map(({ products }) => products)) / sum(processes.map(({ others, squares }) => others * squares));
+  return 1 + Math.max(0, ...processes.map(({ others }) => others)) * (correlation || 0) ** 2;
+}
+
+/**
  * One figure over a whole matrix, whose groups differ from round to round. A few rounds say little about one cell's
  * noise, so a setup's is taken from all its workloads. fit.test.ts simulates the coverage.
  */
@@ -107,10 +123,14 @@ export class MatrixFit {
     this.fits = new Map([...byWorkload].map(([workload, some]) => [workload, new WorkloadFit(some)]));
     const fits = [...this.fits.values()];
     const terms = fits.flatMap((fit) => fit.terms);
+    const repeats = redundancy(terms);
     this.noise = new Map(
       [...Map.groupBy(terms, ({ setup }) => setup)].map(([setup, own]) => {
         const freedom = sum(own.map((term) => term.freedom));
-        return [setup, { variance: sum(own.map(({ residual }) => residual ** 2)) / freedom, freedom }];
+        return [
+          setup,
+          { variance: sum(own.map(({ residual }) => residual ** 2)) / freedom, freedom: freedom / repeats },
+        ];
       }),
     );
     this.drifts = new Map(fits.flatMap((fit) => fit.drifts()));

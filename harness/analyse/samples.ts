@@ -59,7 +59,8 @@ export class Samples {
       const readings = [...this.heats.values()].flat().flatMap((sample) => {
         const { setup, workload, round, heat } = sample;
         const log = Math.log(value(sample));
-        return heat !== null && Number.isFinite(log) ? [{ setup, workload, round, heat, log }] : [];
+        if (heat === null || !Number.isFinite(log)) return [];
+        return [{ setup, workload, round, heat, group: heat.slice(0, heat.lastIndexOf("/")), log }];
       });
       this.fits.set(value, new MatrixFit(readings));
     }
