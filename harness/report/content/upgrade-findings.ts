@@ -14,6 +14,9 @@ const BESIDES: Metric[] = [
   "rssPeak",
 ];
 
+/** Memory creeps up with most versions. A loss in one of these is worth a sentence wherever on a ladder it comes. */
+const OF_SPEED: Metric[] = ["throughput", "cpuPerRequest", ...BESIDES.filter((metric) => !metric.startsWith("rss"))];
+
 function versionName(view: View, setup: string): string {
   const { runtime, runtimeVersion } = view.setup(setup);
   const kind = view.summary.runtimes[runtime]?.kind;
@@ -38,6 +41,20 @@ function worksSentence(view: View, { setup, baseline, works, differences, newWar
   return `${name} works on ${version}${agreement}. ${warnings}`;
 }
 
+/** The version on a ladder that brings over half of a change, wherever in their intervals the ratios lie. */
+function mainStep(view: View, whole: Comparison): string {
+  const { app, runtime } = view.setup(whole.candidateId);
+  const later = view.runtimes.slice(1, view.runtimes.indexOf(runtime) + 1);
+  if (!whole.confirmed || later.length < 2) return "";
+  const rungs = later.map((one) => view.comparison(`${app}:${one}`, whole.workload, "throughput"));
+  const at = rungs.findIndex((to, at) => {
+    const from = at === 0 ? { low: 1, high: 1 } : rungs[at - 1];
+    if (!from?.low || !from.high || !to?.low || !to.high) return false;
+    return [to.low / from.high, to.high / from.low].every((step) => Math.log(step) / Math.log(whole.ratio) > 0.5);
+  });
+  return at < 0 ? "" : ` Most of that comes with ${later[at]}.`;
+}
+
 function loadSentence(view: View, setup: string, workload: string, isBrief: boolean): string[] {
   const found = (metrics: Metric[]): Comparison[] =>
     metrics.flatMap((metric) => view.comparison(setup, workload, metric) ?? []);
@@ -46,14 +63,18 @@ function loadSentence(view: View, setup: string, workload: string, isBrief: bool
   const main = found(isBrief && !throughput.bound ? ["throughput"] : ["throughput", "cpuPerRequest"]).map(
     comparisonPhrase,
   );
-  const changed = found(BESIDES).filter((one) => one.confirmed && (!isBrief || one.verdict === "slower"));
+  const changed = found(BESIDES)
+    .filter((one) => one.confirmed && (!isBrief || one.verdict === "slower"))
+    .filter(({ metric }) => metric !== "rssIdle" || workload === view.workloads[0]);
   const list = (verdict: string, lead: string): string => {
     const some = changed
       .filter((one) => one.verdict === verdict)
       .map((one) => `${METRIC_NAMES[one.metric]} ${ratioPhrase(one)}`);
     return some.length > 0 ? ` ${lead}: ${some.join(", ")}.` : "";
   };
-  return [`On ${workload}: ${main.join("; ")}.${list("slower", "Worse")}${list("faster", "Better")}`];
+  return [
+    `On ${workload}: ${main.join("; ")}.${isBrief ? mainStep(view, throughput) : ""}${list("slower", "Worse")}${list("faster", "Better")}`,
+  ];
 }
 
 function footprintSentence(view: View, candidate: Compatibility): string[] {
@@ -80,11 +101,16 @@ function gateSentences({ summary: { gate, comparisons } }: View): string[] {
 
 /** A few sentences for one move. With many apps or versions, one for each app's last version, and any that goes wrong. */
 export function upgradeFindings(view: View): string[] {
-  const { compatibility } = view.summary;
+  const { compatibility, comparisons } = view.summary;
   const candidates = compatibility.filter(({ baseline }) => baseline !== null);
   const isBrief = candidates.length > 2;
+  const isSlower = ({ setup }: Compatibility): boolean =>
+    comparisons.some(
+      ({ candidateId, metric, verdict, confirmed }) =>
+        candidateId === setup && OF_SPEED.includes(metric) && verdict === "slower" && confirmed,
+    );
   const isTroubled = (one: Compatibility): boolean =>
-    !one.works || Boolean(one.differences?.length) || one.newWarnings.length > 0;
+    !one.works || isSlower(one) || Boolean(one.differences?.length) || one.newWarnings.length > 0;
   const told = compatibility.filter((one) =>
     one.baseline === null
       ? !one.works

@@ -42,13 +42,17 @@ function changesTable(view: View, app: string, workload: string): Table {
   const setups = view.runtimes.map((runtime) => `${app}:${runtime}`);
   const find = <T extends { setup: string; workload: string }>(list: T[], setup: string): T | undefined =>
     list.find((one) => cellId(one) === cellId({ setup, workload }));
-  const row = (name: string, metric: Metric | null, show: (setup: string) => Entry): Table["rows"][number] => [
-    name,
-    ...setups.flatMap((setup, at) => {
+  // Beside each figure, the ratios of a ladder would outgrow any terminal.
+  const isStacked = setups.length > 2;
+  const row = (name: string, metric: Metric | null, show: (setup: string) => Entry): Table["rows"] => {
+    const ratios = setups.map((setup) => {
       const comparison = metric && view.comparison(setup, metric === "startup" ? null : workload, metric);
-      return at === 0 ? [show(setup)] : [show(setup), comparison ? ratioEntry(comparison) : ""];
-    }),
-  ];
+      return comparison ? ratioEntry(comparison) : "";
+    });
+    const figures = [name, ...setups.map(show)];
+    if (!isStacked) return [[...figures, ...ratios.slice(1)]];
+    return ratios.some(Boolean) ? [figures, ["… ratio", ...ratios]] : [figures];
+  };
   const flat =
     (show: (cell: SoundCell) => string) =>
     (setup: string): Entry =>
@@ -70,7 +74,7 @@ function changesTable(view: View, app: string, workload: string): Table {
   return {
     title: `${app}, ${workload}`,
     note: `Figures are medians of the rounds, with the range of the rate. Ratios are over ${view.runtimes[0]}, paired by round; above 1× is better only for requests a second. ${RATIO_KEY}${missed.join("")}`,
-    head: ["Measure", ...view.runtimes.flatMap((runtime, at) => (at === 0 ? [runtime] : [runtime, "ratio"]))],
+    head: ["Measure", ...view.runtimes, ...(isStacked ? [] : ["ratio"])],
     rows: [
       row("Requests a second", "throughput", (setup) => view.rate(view.cell({ setup, workload }))),
       row(
@@ -98,7 +102,7 @@ function changesTable(view: View, app: string, workload: string): Table {
         "rssPeak",
         flat((cell) => formatMib(cell.rssPeakBytes)),
       ),
-    ],
+    ].flat(),
   };
 }
 
