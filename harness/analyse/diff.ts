@@ -1,6 +1,7 @@
+import { median } from "simple-statistics";
 import { type CellKey, cellId, FORMAT } from "../plan/plan.ts";
 import { type Change, environmentChanges } from "../store/environment.ts";
-import { type Comparison, comparisonKey } from "./comparisons.ts";
+import { type Comparison, comparisonKey, soundCells } from "./comparisons.ts";
 import {
   differenceOf,
   discoveryThreshold,
@@ -16,6 +17,8 @@ export interface RatioChange extends Ratio {
   before: Comparison;
   after: Comparison;
   verdict: "higher" | "lower" | "same" | "unsure";
+  /** Whether either side's code, packages or runtime changed. If not, the cause lies in the machine or the settings. */
+  versionsChanged: boolean;
 }
 
 type AnyChange = Omit<Change, "area"> & { area: Change["area"] | "setting" };
@@ -23,6 +26,8 @@ type AnyChange = Omit<Change, "area"> & { area: Change["area"] | "setting" };
 export interface Diff {
   format: typeof FORMAT;
   sameMachine: boolean;
+  /** The new rate over the old, as the median of the cells in which no version changed. Null when there is none. */
+  machineSpeed: number | null;
   /** False when the generators differ. */
   comparable: boolean;
   changes: AnyChange[];
@@ -44,7 +49,25 @@ export function settingChanges(before: Summary, after: Summary): AnyChange[] {
     .filter((change) => change.before !== change.after && !INCIDENTAL.includes(change.what));
 }
 
-function ratioChanges(old: Summary, current: Summary): RatioChange[] {
+function setupsTouchedBy(changes: AnyChange[], { cells, startup }: Summary): Set<string> {
+  const touched = [...cells, ...startup].filter(({ app, runtime }) =>
+    changes.some(({ area, what }) =>
+      area === "app" ? what === app : area === "runtime" && `${runtime} `.startsWith(`${what} `),
+    ),
+  );
+  return new Set(touched.map(({ setup }) => setup));
+}
+
+function machineSpeed(old: Summary, current: Summary, touched: Set<string>): number | null {
+  const earlier = soundCells(old.cells);
+  const speeds = current.cells.flatMap((cell) => {
+    const before = earlier(cell);
+    return before && cell.status === "ok" && !touched.has(cell.setup) ? [cell.rps / before.rps] : [];
+  });
+  return speeds.length > 0 ? median(speeds) : null;
+}
+
+function ratioChanges(old: Summary, current: Summary, touched: Set<string>): RatioChange[] {
   const earlier = new Map(old.comparisons.map((one) => [comparisonKey(one), one]));
   const side = ({ ratio, spread, rounds, degreesOfFreedom }: Comparison): Spread => ({
     mean: Math.log(ratio),
@@ -66,13 +89,21 @@ function ratioChanges(old: Summary, current: Summary): RatioChange[] {
     const ratio = toRatio(test);
     const plain = before.bound || after.bound ? "unsure" : verdictOf(ratio, current.settings.margin, true);
     const moved = test.pValue > threshold ? "unsure" : plain === "faster" ? "higher" : "lower";
-    return { before, after, ...ratio, verdict: plain === "same" || plain === "unsure" ? plain : moved };
+    const versionsChanged = touched.has(after.baselineId) || touched.has(after.candidateId);
+    return {
+      before,
+      after,
+      ...ratio,
+      verdict: plain === "same" || plain === "unsure" ? plain : moved,
+      versionsChanged,
+    };
   });
 }
 
 /** Only ratios taken within each run are compared. A rate would mostly show the machine and the day. */
 export function diff(before: Summary, after: Summary): Diff {
   const changes = [...environmentChanges(before, after), ...settingChanges(before, after)];
+  const touched = setupsTouchedBy(changes, after);
   const comparable = before.settings.generator === after.settings.generator;
   const [old, current] = [before, after].map(({ cells }) => new Map(cells.map((cell) => [cellId(cell), cell.status])));
   const keys = new Map(
@@ -81,11 +112,12 @@ export function diff(before: Summary, after: Summary): Diff {
   return {
     format: FORMAT,
     sameMachine: !changes.some(({ area }) => area === "machine"),
+    machineSpeed: comparable ? machineSpeed(before, after, touched) : null,
     comparable,
     changes,
     statuses: [...keys]
       .map(([id, key]) => ({ ...key, before: old?.get(id) ?? "absent", after: current?.get(id) ?? "absent" }))
       .filter((cell) => cell.before !== cell.after),
-    ratios: comparable ? ratioChanges(before, after) : [],
+    ratios: comparable ? ratioChanges(before, after, touched) : [],
   };
 }

@@ -6,6 +6,7 @@ import { ladderLayout } from "../plan/ladder.ts";
 import { matrixLayout, upgradeLayout } from "../plan/matrix.ts";
 import { parseApp, parseRuntimeChoice } from "../plan/setups.ts";
 import { WORKLOADS } from "../plan/workloads.ts";
+import { diffReport } from "../report/content/diff.ts";
 import { reportOf } from "../report/content/index.ts";
 import { diff } from "./diff.ts";
 import { merge } from "./merge.ts";
@@ -219,6 +220,17 @@ test("diff does not pass off a faster machine as a speed-up, and finds a ratio t
   expect(diff(before, pair({ rps: 1000 }, { rps: 2600 }, { settings: { generator: "autocannon" } })).ratios).toEqual(
     [],
   );
+});
+
+test("diff tells a ratio that moved with a version from one that moved with the day", () => {
+  const [before, after] = [pair({ rps: 1000 }, { rps: 2000 }), pair({ rps: 2000 }, { rps: 5200 })];
+  const byDay = diffReport(diff(before, after));
+  expect(byDay.findings.join(" ")).toContain("2 ratios moved with the same code and runtimes");
+  expect(byDay.findings.join(" ")).not.toContain("throughput: from");
+  expect(byDay.warnings.join(" ")).toContain("Unchanged servers ran at 2.30× their old rate");
+  after.runtimes["node@24"].version = "24.1.0";
+  expect(diff(before, after).machineSpeed).toBeCloseTo(2, 6);
+  expect(diffReport(diff(before, after)).findings[1]).toContain("throughput: from 2.00× to 2.60×");
 });
 
 test("shards hold every ratio of the whole matrix, each from one machine", () => {

@@ -58,10 +58,12 @@ export const all: Command = command(
       shard: parseShard(args.one("shard")),
     });
 
+    // Starting and warming a server costs more than its windows do, so a large matrix takes few rounds of long ones.
+    // Shards must all take the same number, whatever their size.
+    const rounds = quick || layout.shard || layout.groups.length > 1 ? 3 : 5;
     const settings = readSettings(args, {
-      // Starting and warming a server costs more than its windows do, so a few long ones tell the most.
-      minRounds: 3,
-      maxRounds: 3,
+      minRounds: rounds,
+      maxRounds: rounds,
       durationMs: quick ? 600 : 1500,
       // Ratios gain more from the time than latency does.
       latencyEvery: quick ? 3 : 2,
