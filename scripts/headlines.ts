@@ -19,8 +19,8 @@ export function referenceRuns(): Map<string, Summary> {
 }
 
 const HEADLINES: [text: string, run: string, baseline: string, candidate: string, workload: string][] = [
-  ["Express 5: Node 24 over Node 18, GET", "all", "express5:node@18", "express5:node@24", "json"],
-  ["Fastify: Node 26 over Node 20, GET", "all", "fastify:node@20", "fastify:node@26", "json"],
+  ["Express 5: Node 24 over Node 18, GET", "upgrade", "express5:node@18", "express5:node@24", "json"],
+  ["Fastify: Node 26 over Node 18, GET", "upgrade", "fastify:node@18", "fastify:node@26", "json"],
   ["NestJS over plain Express 5, Node 24, GET", "all", "express5:node@24", "nest-express:node@24", "json"],
   ["Hono on Bun.serve over Hono on Node 24, POST", "adapter", "hono:node@24", "hono:bun", "post"],
   ["Hono's adapter 1 over adapter 2, Node 24, POST", "adapter", "hono:node@24", "hono-adapter-v1:node@24", "post"],
@@ -42,7 +42,7 @@ export function withHeadlines(readme: string, runs: Map<string, Summary>): strin
   const links = [...runs.keys()].map((name) => `[\`${name}\`](results/reference/${name}/report.md)`).join(", ");
   const section = [
     markdownRows({ head: ["Throughput", "Ratio (95% interval)", "Verdict"], rows }),
-    "![Speed-up of each app by runtime, on POST](results/reference/all/charts/speed-up-post.svg)",
+    "![Speed-up of four apps from Node 18 to 26, on GET](results/reference/upgrade/charts/speed-up-json.svg)",
     `Measured on ${machineText(named("all").machine)}. Full reports: ${links}.`,
   ].join("\n\n");
   return readme.replace(/(?<=<!-- generated -->\n).*(?=<!-- end -->)/s, () => `${section}\n`);
