@@ -27,8 +27,10 @@ async function entriesOf(bench: Bench, runners: Runner[], heat: number): Promise
   for (const runner of runners) {
     const workload = runner.slot.heats[heat];
     if (!workload) continue;
-    if (!runner.rates.has(workload))
+    if (!runner.rates.has(workload)) {
+      await runner.check([workload]);
       await runner.exercise([workload], Math.max(LATENCY_MS, must(bench.generator, "generator").bootMs));
+    }
     const server = runner.cells.get(workload)?.server;
     server?.resetPeakMemory();
     if (server) entries.push({ runner, workload, warmBytes: server.memory().rssBytes, windows: [], alone: [] });

@@ -30,6 +30,8 @@ export class Runner {
   idleBytes = 0;
   private server: Server | null = null;
   private readonly names: string[];
+  /** The first check of each workload that is still to come. */
+  private readonly checks = new Map<string, () => Promise<unknown>>();
 
   constructor(
     private readonly bench: Bench,
@@ -80,12 +82,27 @@ export class Runner {
     this.idleBytes = server.memory().rssBytes;
     for (const workload of workloads) {
       const { connections, requestTimeoutMs } = history.sizing(workload.name);
-      await checkServer(server, workload, requestTimeoutMs).then(
-        (expected) => this.cells.set(workload.name, { server, workload, expected, connections, requestTimeoutMs }),
-        (error) => this.fail([workload.name], error),
+      this.checks.set(workload.name, () =>
+        checkServer(server, workload, requestTimeoutMs).then(
+          (expected) => this.cells.set(workload.name, { server, workload, expected, connections, requestTimeoutMs }),
+          (error) => this.fail([workload.name], error),
+        ),
       );
     }
-    server.pause();
+    await this.check(this.warmedNames());
+  }
+
+  /**
+   * Checks the answers to those workloads that have not been tried, which makes them cells. A large body waits for its
+   * heat: it can set off full garbage collections, and a Node that has those while young and idle stays 25% slower.
+   */
+  async check(names: string[]): Promise<void> {
+    this.server?.resume();
+    for (const name of names) {
+      await this.checks.get(name)?.();
+      this.checks.delete(name);
+    }
+    this.server?.pause();
   }
 
   /** Runs `work` on a cell with the server running. A failure ends the cell, and gives undefined. */
