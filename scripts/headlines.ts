@@ -20,7 +20,7 @@ export function referenceRuns(): Map<string, Summary> {
 
 const HEADLINES: [text: string, run: string, baseline: string, candidate: string, workload: string][] = [
   ["Express 5: Node 24 over Node 18, GET", "upgrade", "express5:node@18", "express5:node@24", "json"],
-  ["Fastify: Node 26 over Node 18, GET", "upgrade", "fastify:node@18", "fastify:node@26", "json"],
+  ["Hono: Node 26 over Node 18, GET", "upgrade", "hono:node@18", "hono:node@26", "json"],
   ["NestJS over plain Express 5, Node 24, GET", "all", "express5:node@24", "nest-express:node@24", "json"],
   ["Hono on Bun.serve over Hono on Node 24, POST", "adapter", "hono:node@24", "hono:bun", "post"],
   ["Hono's adapter 1 over adapter 2, Node 24, POST", "adapter", "hono:node@24", "hono-adapter-v1:node@24", "post"],

@@ -43,7 +43,6 @@ export function medianUsage(windows: Window[]): Usage {
 export class Samples {
   readonly of: (key: CellKey) => LoadSample[];
   private readonly heats: Map<string | null, LoadSample[]>;
-
   private readonly fits: Map<Figure, MatrixFit> | null;
 
   constructor({ plan, steps }: Run) {

@@ -57,7 +57,6 @@ export const all: Command = command(
       workloads: readWorkloads(args, undefined, quick?.workloads),
       shard: parseShard(args.one("shard")),
     });
-
     // Starting and warming a server costs more than its windows do, so a large matrix takes few rounds of long ones.
     // Shards must all take the same number, whatever their size.
     const rounds = quick || layout.shard || layout.groups.length > 1 ? 3 : 5;
