@@ -1,7 +1,7 @@
 import { Matrix, pseudoInverse } from "ml-matrix";
 import { mean, sum } from "simple-statistics";
 import { type CellKey, must } from "../plan/plan.ts";
-import type { Spread } from "./statistics.ts";
+import { freedomOfSum, type Spread } from "./statistics.ts";
 
 /** The log of one figure of a cell, and the heat in which it took turns with others. */
 export interface Reading extends CellKey {
@@ -154,9 +154,8 @@ export class MatrixFit {
     if (count < 2 || parts.some(({ freedom }) => freedom < ROUNDING))
       return { mean: centre, sd: null, count, freedom: 0 };
     const variance = sum(parts.map((part) => part.variance));
-    const pooled = variance ** 2 / sum(parts.map((part) => part.variance ** 2 / part.freedom));
     // Pairing the two by round would give this many.
-    const freedom = Math.max(pooled || 0, count - 1);
+    const freedom = Math.max(freedomOfSum(parts) || 0, count - 1);
     return { mean: centre, sd: Math.sqrt(variance * count), count, freedom };
   }
 }

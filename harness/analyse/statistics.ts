@@ -1,6 +1,6 @@
 import tCdf from "@stdlib/stats-base-dists-t-cdf";
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
-import { mean, sampleStandardDeviation } from "simple-statistics";
+import { mean, sampleStandardDeviation, sum } from "simple-statistics";
 import { must } from "../plan/plan.ts";
 
 export type Verdict = "faster" | "slower" | "same" | "unsure";
@@ -115,6 +115,13 @@ export function detectableChange(sd: number, rounds: number, level: number): num
   return Math.expm1(halfWidth(sd, rounds, level) + (tQuantile(0.9, rounds - 1) * sd) / Math.sqrt(rounds));
 }
 
+/** Welch and Satterthwaite's degrees of freedom for a sum of variances. NaN when all are zero. */
+export function freedomOfSum(parts: { variance: number; freedom: number }[]): number {
+  return (
+    sum(parts.map(({ variance }) => variance)) ** 2 / sum(parts.map(({ variance, freedom }) => variance ** 2 / freedom))
+  );
+}
+
 /** Welch's interval and test for the difference between the means of two separate runs. */
 export function differenceOf(
   before: Spread,
@@ -124,7 +131,11 @@ export function differenceOf(
   const centre = after.mean - before.mean;
   if (before.sd === null || after.sd === null) return { mean: centre, low: null, high: null, pValue: 1 };
   const [a, b] = [before.sd ** 2 / before.count, after.sd ** 2 / after.count];
-  const freedom = (a + b) ** 2 / (a ** 2 / before.freedom + b ** 2 / after.freedom) || 1;
+  const freedom =
+    freedomOfSum([
+      { variance: a, freedom: before.freedom },
+      { variance: b, freedom: after.freedom },
+    ]) || 1;
   const error = Math.sqrt(a + b);
   const half = tQuantile((1 + level) / 2, freedom) * error;
   return {

@@ -1,4 +1,5 @@
 import type { Summary } from "../../analyse/summary.ts";
+import { MAX_GROUP } from "../../plan/groups.ts";
 import type { Machine } from "../../store/environment.ts";
 import { shellWords } from "../../tools/hyperfine.ts";
 import { counted, formatNumber, formatPercent, formatTime, formatUs } from "../format.ts";
@@ -107,7 +108,7 @@ export function method({ cells, startup, settings, regroup }: Summary): string[]
     ],
     [
       regroup === true,
-      "Up to 12 servers take turns together, in groups that change with each round. One least-squares fit over the rounds tells each server's speed from the machine's. Ratios come from that fit, and rates and CPU per request are given at the machine's mean speed during the run. A setup's noise is estimated from all its workloads.",
+      `Up to ${MAX_GROUP} servers take turns together, in groups that change with each round. One least-squares fit over the rounds tells each server's speed from the machine's. Ratios come from that fit, and rates and CPU per request are given at the machine's mean speed during the run. A setup's noise is estimated from all its workloads.`,
     ],
     [
       schedules.has("solo"),
